@@ -1,0 +1,11 @@
+//! What users hand us: text, settings, and the errors that point into them.
+
+mod error;
+pub mod form;
+mod keys;
+mod setting;
+pub mod text;
+
+pub use error::{Fault, InputError, Place, nearest};
+pub use keys::{Keys, Kind};
+pub use setting::{Body, Setting};

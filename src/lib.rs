@@ -1,0 +1,4 @@
+//! A simulator of decentralized optimization.
+
+pub mod input;
+pub mod math;

@@ -1,0 +1,3 @@
+//! Vectors, constraint sets and random streams.
+
+pub mod random;
