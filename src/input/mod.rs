@@ -4,6 +4,7 @@ mod error;
 pub mod form;
 mod keys;
 mod setting;
+pub mod table;
 pub mod text;
 
 pub use error::{Fault, InputError, Place, nearest};
