@@ -1,0 +1,71 @@
+//! Breadth-first searches: components and the diameter.
+
+use super::Graph;
+
+/// The most agents and neighbor entries that the search for a diameter may visit.
+const DIAMETER_BUDGET: usize = 500_000_000;
+const UNREACHED: u32 = u32::MAX;
+
+/// Fills in the hops from `source` to each agent not yet reached. Returns those, nearest first.
+fn search(graph: &Graph, source: usize, hops: &mut [u32]) -> Vec<u32> {
+    let mut reached = vec![source as u32];
+    hops[source] = 0;
+    let mut next = 0;
+    while let Some(&agent) = reached.get(next) {
+        for &neighbor in graph.neighbors(agent as usize) {
+            if hops[neighbor as usize] == UNREACHED {
+                hops[neighbor as usize] = hops[agent as usize] + 1;
+                reached.push(neighbor);
+            }
+        }
+        next += 1;
+    }
+    reached
+}
+
+/// The agents of each component. The largest comes first; of equals, the one with the lowest agent.
+pub(super) fn components(graph: &Graph) -> Vec<Vec<u32>> {
+    let mut hops = vec![UNREACHED; graph.agents()];
+    let mut components = Vec::new();
+    for agent in 0..graph.agents() {
+        if hops[agent] == UNREACHED {
+            components.push(search(graph, agent, &mut hops));
+        }
+    }
+    components.sort_by_key(|members| std::cmp::Reverse(members.len()));
+    components
+}
+
+/// The diameter of a connected graph.
+///
+/// A search from v bounds every eccentricity: `max(d, e(v) − d) ≤ e(w) ≤ e(v) + d` with
+/// `d = d(v, w)`. We search from outer and central agents in turn, until none can beat the best.
+pub(super) fn diameter(graph: &Graph) -> Option<usize> {
+    let agents = graph.agents();
+    let mut hops = vec![UNREACHED; agents];
+    let eccentricity = |source, hops: &mut [u32]| {
+        hops.fill(UNREACHED);
+        search(graph, source, hops).last().map_or(0, |&last| hops[last as usize])
+    };
+    if let Some(source) = graph.outermost {
+        return Some(eccentricity(source, &mut hops) as usize);
+    }
+    let (mut lower, mut upper) = (vec![0; agents], vec![UNREACHED; agents]);
+    let mut unsearched: Vec<usize> = (0..agents).collect();
+    let (mut best, mut source) = (0, 0);
+    for turn in 0..DIAMETER_BUDGET / (4 * agents + 2 * graph.edges()) {
+        let reach = eccentricity(source, &mut hops);
+        best = best.max(reach);
+        unsearched.retain(|&agent| agent != source);
+        for &agent in &unsearched {
+            lower[agent] = lower[agent].max(hops[agent]).max(reach - hops[agent]);
+            upper[agent] = upper[agent].min(reach + hops[agent]);
+        }
+        let rest = unsearched.iter().copied();
+        let outer =
+            rest.clone().filter(|&agent| upper[agent] > best).max_by_key(|&agent| upper[agent]);
+        let Some(outer) = outer else { return Some(best as usize) };
+        source = if turn % 2 == 0 { outer } else { rest.min_by_key(|&agent| lower[agent])? };
+    }
+    None
+}

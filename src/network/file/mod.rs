@@ -1,0 +1,184 @@
+//! Graphs from files.
+
+mod adjacency;
+mod declared;
+mod edge_list;
+mod gml;
+mod graphml;
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use super::graph::{Edge, check_size};
+use super::{Graph, counted};
+use crate::input::form::{self, Choice, Count, Flag, List};
+use crate::input::table::Table;
+use crate::input::text::{self, excerpt};
+use crate::input::{InputError, Keys, Place};
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Format {
+    GraphMl,
+    Gml,
+    EdgeList,
+    Matrix,
+}
+
+const FORMATS: Choice<Format> = Choice(&[
+    ("graphml", Format::GraphMl),
+    ("gml", Format::Gml),
+    ("edge-list", Format::EdgeList),
+    ("matrix", Format::Matrix),
+]);
+
+/// Other graph formats, some of which would pass for an edge list and give the wrong graph.
+const UNSUPPORTED: &[&str] =
+    &["adjlist", "dot", "gexf", "gv", "json", "mtx", "net", "npy", "npz", "xlsx"];
+
+/// A graph's file, and the keys that settle how to read it.
+#[derive(Debug, Clone, PartialEq)]
+pub(super) struct GraphFile {
+    pub path: PathBuf,
+    format: Option<Format>,
+    header: Option<bool>,
+    /// From 0.
+    edge_columns: Option<[usize; 2]>,
+    symmetrize: bool,
+}
+
+/// What a file lists, before anything is merged or dropped.
+#[derive(Debug, Default)]
+struct Listing {
+    names: Vec<String>,
+    edges: Vec<Edge>,
+    /// Edges that the file gives a direction.
+    arcs: Vec<Edge>,
+    notes: Vec<String>,
+    /// A sentence to add if the graph turns out not to be connected.
+    doubt: &'static str,
+}
+
+impl GraphFile {
+    /// Reads `file` and the keys that go with it.
+    pub fn read(keys: &mut Keys<'_>) -> Option<Self> {
+        let path =
+            keys.optional("file", "The graph: GraphML, GML, an edge list or a matrix", form::File);
+        let format = keys.optional("format", "The file's format, where it is not plain", FORMATS);
+        let header = keys.optional("header", "Whether an edge list's first row is a header", Flag);
+        let about = "The two columns (from 1) that hold an edge's ends";
+        let edge_columns =
+            match keys.optional("edge_columns", about, List(Count(1, 1000))).as_deref() {
+                Some(&[a, b]) if a != b => Some([a - 1, b - 1]),
+                Some(_) => {
+                    keys.refuse("edge_columns", "must list two different columns, such as [2, 3]");
+                    None
+                }
+                None => None,
+            };
+        let symmetrize = keys.optional("symmetrize", "Let one-way edges run both ways", Flag);
+        let for_edge_lists = ["header", "edge_columns"].into_iter().find(|key| keys.has(key));
+        let for_files = ["format", "symmetrize"].into_iter().find(|key| keys.has(key));
+        if let (None, Some(key)) = (&path, for_files.or(for_edge_lists)) {
+            keys.refuse(key, "has no effect without `file`");
+        }
+        let format = format.or(for_edge_lists.map(|_| Format::EdgeList));
+        let path = path?;
+        let is_other = |format| format != Format::EdgeList;
+        if let Some(key) = for_edge_lists
+            && (format.is_some_and(is_other)
+                || ["graphml", "gml"].contains(&&*text::extension(&path)))
+        {
+            keys.refuse(key, "is for edge lists only");
+        }
+        Some(Self { path, format, header, edge_columns, symmetrize: symmetrize == Some(true) })
+    }
+
+    /// The file's name, without its folder.
+    pub fn name(&self) -> String {
+        self.path.file_name().unwrap_or_default().to_string_lossy().into()
+    }
+
+    /// The graph, and a sentence to add if it is not connected.
+    pub fn load(&self, notes: &mut Vec<String>) -> Result<(Graph, &'static str), InputError> {
+        let mut listing = self.list()?;
+        if listing.names.is_empty() {
+            return Err(InputError::in_file(&self.path, "there are no nodes in this file"));
+        }
+        notes.append(&mut listing.notes);
+        self.join_arcs(&mut listing, notes)?;
+        let Listing { names, edges, doubt, .. } = listing;
+        check_listed(&self.path, names.len(), edges.len())?;
+        let mut graph = Graph::new(names.len(), edges.iter().copied());
+        graph.names = names;
+        let loops = edges.iter().filter(|(a, b)| a == b).count();
+        let repeats = edges.len() - loops - graph.edges();
+        notes
+            .extend((repeats > 0).then(|| format!("{} merged", counted(repeats, "repeated edge"))));
+        notes.extend((loops > 0).then(|| format!("{} dropped", counted(loops, "self-loop"))));
+        Ok((graph, doubt))
+    }
+
+    fn list(&self) -> Result<Listing, InputError> {
+        let extension = text::extension(&self.path);
+        if self.format.is_none() && UNSUPPORTED.contains(&&*extension) {
+            let message = format!(
+                ".{extension} files are not supported; save the graph as GraphML, GML, an edge list \
+                 or an adjacency matrix, or set `network.format` if it is one of those"
+            );
+            return Err(InputError::in_file(&self.path, message));
+        }
+        let text = text::read_text(&self.path)?;
+        let opens_with =
+            |starts: &[&str]| starts.iter().any(|start| text.trim_start().starts_with(start));
+        let format = self.format.or(match &*extension {
+            "graphml" => Some(Format::GraphMl),
+            "gml" => Some(Format::Gml),
+            _ if opens_with(&["<?xml", "<graphml"]) => Some(Format::GraphMl),
+            _ => opens_with(&["graph [", "Creator \""]).then_some(Format::Gml),
+        });
+        match format {
+            Some(Format::GraphMl) => graphml::read(&self.path, &text),
+            Some(Format::Gml) => gml::read(&self.path, &text),
+            Some(Format::Matrix) => adjacency::read(&Table::new(&self.path, text).square_matrix()?),
+            Some(Format::EdgeList) => edge_list::read(&Table::new(&self.path, text), self),
+            None => {
+                let table = Table::new(&self.path, text);
+                match adjacency::recognize(&table)? {
+                    Some(matrix) => adjacency::read(&matrix),
+                    None => edge_list::read(&table, self),
+                }
+            }
+        }
+    }
+
+    /// Turns each pair of opposite arcs into one edge. A lone arc needs `symmetrize`.
+    fn join_arcs(&self, listing: &mut Listing, notes: &mut Vec<String>) -> Result<(), InputError> {
+        let listed: HashSet<_> = listing.arcs.iter().collect();
+        let is_lone = |&(a, b): &Edge| !listed.contains(&(b, a));
+        let lone: Vec<_> = listing.arcs.iter().copied().filter(is_lone).collect();
+        if let Some(&(from, to)) = lone.first() {
+            let count = counted(lone.len(), "one-way edge");
+            if !self.symmetrize {
+                let [from, to] = [from, to].map(|node| excerpt(&listing.names[node as usize]));
+                let message = format!(
+                    "the graph is directed, with {count}, such as from {from:?} to {to:?}; \
+                     `network.symmetrize = true` lets every edge run both ways"
+                );
+                return Err(InputError::in_file(&self.path, message));
+            }
+            notes.push(format!("{count} made two-way"));
+        }
+        listing.edges.extend(listing.arcs.iter().filter(|arc| arc.0 <= arc.1 || is_lone(arc)));
+        Ok(())
+    }
+}
+
+fn check_listed(path: &Path, nodes: usize, edges: usize) -> Result<(), InputError> {
+    check_size(&Place::File(path.into(), None), nodes, edges)
+}
+
+/// For a reader to call as each node or edge is added, so that a huge file is refused on the way.
+fn check_growth(path: &Path, nodes: usize, edges: usize) -> Result<(), InputError> {
+    let is_due = |count: usize| count > 0 && count.is_multiple_of(1 << 18);
+    if is_due(nodes + edges) || is_due(edges) { check_listed(path, nodes, edges) } else { Ok(()) }
+}

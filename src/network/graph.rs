@@ -1,0 +1,134 @@
+//! An undirected graph in compressed rows.
+
+use std::ops::Range;
+
+use super::distance;
+use super::spectrum::ClosedForm;
+use crate::input::{Fault, InputError, Place};
+
+/// The most agents in a network.
+pub const MAX_AGENTS: usize = 10_000_000;
+/// The most undirected edges in a network.
+pub const MAX_EDGES: usize = 50_000_000;
+
+/// The two ends of an edge.
+pub(super) type Edge = (u32, u32);
+
+/// An undirected graph without loops or parallel edges.
+#[derive(Debug, Clone)]
+pub struct Graph {
+    /// Agent i's neighbors are `neighbors[starts[i]..starts[i + 1]]`.
+    starts: Vec<usize>,
+    neighbors: Vec<u32>,
+    /// Empty unless a file names the nodes.
+    pub(super) names: Vec<String>,
+    /// An agent known to be at one end of a diameter.
+    pub(super) outermost: Option<usize>,
+    /// The spectrum of the unweighted Laplacian, where it is known.
+    pub(super) closed_form: Option<ClosedForm>,
+}
+
+/// Refuses a graph past the limits, or past the memory that we may ask for, before it is built.
+pub(super) fn check_size(place: &Place, agents: usize, edges: usize) -> Result<(), InputError> {
+    InputError::check_limit(place, "the number of agents", agents as u64, MAX_AGENTS as u64)?;
+    InputError::check_limit(place, "the number of edges", edges as u64, MAX_EDGES as u64)?;
+    // An edge has two neighbor entries and two weights; the rest is for searches and Lanczos.
+    let bytes = 48 * agents + 32 * edges;
+    std::hint::black_box(&mut Vec::<u8>::new()).try_reserve_exact(bytes).map_err(|_| {
+        let message = format!(
+            "a graph of {agents} agents and {edges} edges needs about {} MiB, which is not available",
+            bytes >> 20
+        );
+        InputError::new(place.clone(), Fault::Malformed(message))
+    })
+}
+
+impl Graph {
+    /// Parallel edges merge and self-loops drop.
+    pub(super) fn new(agents: usize, edges: impl Iterator<Item = Edge> + Clone) -> Self {
+        let edges = edges.filter(|(a, b)| a != b);
+        let mut starts = vec![0; agents + 1];
+        edges.clone().for_each(|(a, b)| {
+            starts[a as usize] += 1;
+            starts[b as usize] += 1;
+        });
+        for agent in 0..agents {
+            starts[agent + 1] += starts[agent];
+        }
+        // Each row fills from its end, which leaves `starts` at the rows' beginnings.
+        let mut neighbors = vec![0; starts[agents]];
+        edges.flat_map(|(a, b)| [(a, b), (b, a)]).for_each(|(from, to)| {
+            starts[from as usize] -= 1;
+            neighbors[starts[from as usize]] = to;
+        });
+        let mut kept = 0;
+        for agent in 0..agents {
+            let row = starts[agent]..starts[agent + 1];
+            neighbors[row.clone()].sort_unstable();
+            starts[agent] = kept;
+            for entry in row {
+                if kept == starts[agent] || neighbors[kept - 1] != neighbors[entry] {
+                    neighbors[kept] = neighbors[entry];
+                    kept += 1;
+                }
+            }
+        }
+        starts[agents] = kept;
+        neighbors.truncate(kept);
+        neighbors.shrink_to_fit();
+        Self { starts, neighbors, names: Vec::new(), outermost: None, closed_form: None }
+    }
+
+    /// The number of agents.
+    pub fn agents(&self) -> usize {
+        self.starts.len() - 1
+    }
+
+    /// The number of undirected edges.
+    pub fn edges(&self) -> usize {
+        self.neighbors.len() / 2
+    }
+
+    /// An agent's neighbors, in ascending order.
+    pub fn neighbors(&self, agent: usize) -> &[u32] {
+        &self.neighbors[self.entries(agent)]
+    }
+
+    /// An agent's number of neighbors.
+    pub fn degree(&self, agent: usize) -> usize {
+        self.entries(agent).len()
+    }
+
+    /// The most hops between two agents: exact, or `None` where finding it would take too long.
+    pub fn diameter(&self) -> Option<usize> {
+        distance::diameter(self)
+    }
+
+    /// The agent's label or name in the file that it came from.
+    pub fn name(&self, agent: usize) -> Option<&str> {
+        self.names.get(agent).map(String::as_str)
+    }
+
+    /// Where an agent's edges lie among [`arcs`](Self::arcs).
+    pub(super) fn entries(&self, agent: usize) -> Range<usize> {
+        self.starts[agent]..self.starts[agent + 1]
+    }
+
+    /// Each edge in both directions, row by row.
+    pub(super) fn arcs(&self) -> impl Iterator<Item = (usize, usize)> + Clone {
+        (0..self.agents()).flat_map(|i| self.neighbors(i).iter().map(move |&j| (i, j as usize)))
+    }
+
+    /// The graph of one whole component, with its agents in their old order.
+    pub(super) fn component(&self, mut members: Vec<u32>) -> Self {
+        members.sort_unstable();
+        let mut numbers = vec![None; self.agents()];
+        for (new, &old) in members.iter().enumerate() {
+            numbers[old as usize] = Some(new as u32);
+        }
+        let edges =
+            self.arcs().filter(|(i, j)| i < j).filter_map(|(i, j)| numbers[i].zip(numbers[j]));
+        let names = members.iter().filter_map(|&old| self.name(old as usize)).map(String::from);
+        Self { names: names.collect(), ..Self::new(members.len(), edges) }
+    }
+}
