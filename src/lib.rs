@@ -1,4 +1,5 @@
 //! A simulator of decentralized optimization.
 
+pub mod data;
 pub mod input;
 pub mod math;

@@ -1,8 +1,10 @@
 //! What users hand us: text, settings, and the errors that point into them.
 
+pub mod array;
 mod error;
 pub mod form;
 mod keys;
+pub mod npz;
 mod setting;
 pub mod table;
 pub mod text;

@@ -109,11 +109,14 @@ fn count_titles(sample: &[Row<'_>]) -> usize {
     let is_header =
         |row: &Row<'_>| fits(row) && !is_lone(row) && (row.cell(0).is_empty() || !has_number(row));
     let header = sample.windows(2).position(|pair| is_header(&pair[0]) && has_number(&pair[1]));
-    let is_title = |(at, row): &(usize, &Row<'_>)| {
-        let is_padded = row.cell(width - 1).is_empty();
-        let is_prose = row.try_number(0).is_none() && (row.width() != width || is_padded);
-        let may_be_edge = row.table.delimiter == b' ' && fits(row);
-        is_lone(row) || Some(*at) < header && is_prose && !may_be_edge
+    let is_prose = |row: &Row<'_>, header: &Row<'_>| {
+        // In an edge list, names of nodes look like a header, and rows may lack their weight.
+        let may_be_edge = fits(row) && row.table.delimiter == b' '
+            || row.width() == header.width() && !row.cell(row.width() - 1).is_empty();
+        row.try_number(0).is_none() && !may_be_edge
+    };
+    let is_title = |&(at, row): &(usize, &Row<'_>)| {
+        is_lone(row) || header.is_some_and(|header| at < header && is_prose(row, &sample[header]))
     };
     sample.iter().enumerate().take_while(is_title).count()
 }

@@ -41,8 +41,12 @@ pub fn read_bytes(path: &Path) -> Result<Vec<u8>, InputError> {
 
 /// The file's text: UTF-8, or what its byte-order mark says.
 pub fn read_text(path: &Path) -> Result<String, InputError> {
-    let bytes = read_bytes(path)?;
-    let (text, _, damaged) = encoding_rs::UTF_8.decode(&bytes);
+    decode(path, &read_bytes(path)?)
+}
+
+/// The text in `bytes`, which came from `path`.
+pub fn decode(path: &Path, bytes: &[u8]) -> Result<String, InputError> {
+    let (text, _, damaged) = encoding_rs::UTF_8.decode(bytes);
     if damaged {
         let line = line_at(&text, text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0));
         return Err(InputError::on_line(
@@ -51,7 +55,20 @@ pub fn read_text(path: &Path) -> Result<String, InputError> {
             "this is not UTF-8 text; save the file as UTF-8",
         ));
     }
-    Ok(text.into_owned())
+    // One byte more, for readers that end the last line.
+    let mut owned = String::new();
+    (owned.try_reserve_exact(text.len() + 1))
+        .map_err(|cause| InputError::unreadable(path, cause.into()))?;
+    owned.push_str(&text);
+    Ok(owned)
+}
+
+/// Makes room for `more` items read from `path`, or says that memory has run out.
+pub fn reserve<T>(path: &Path, items: &mut Vec<T>, more: usize) -> Result<(), InputError> {
+    items.try_reserve(more).map_err(|_| {
+        let bytes = items.len().saturating_add(more).saturating_mul(size_of::<T>());
+        InputError::in_file(path, format!("needs over {bytes} bytes, more memory than there is"))
+    })
 }
 
 /// The line (from 1) that holds the byte at `offset`.
@@ -64,5 +81,16 @@ pub fn excerpt(text: &str) -> String {
     match text.char_indices().nth(40) {
         Some((end, _)) => format!("{}...", &text[..end]),
         None => text.into(),
+    }
+}
+
+/// The first few of users' names, for a message.
+pub fn list(names: impl IntoIterator<Item = impl ToString>) -> String {
+    let mut names = names.into_iter().map(|name| format!("{:?}", excerpt(&name.to_string())));
+    let shown = names.by_ref().take(12).collect::<Vec<_>>().join(", ");
+    match names.count() {
+        0 if shown.is_empty() => "none".into(),
+        0 => shown,
+        more => format!("{shown} and {more} more"),
     }
 }

@@ -1,0 +1,249 @@
+//! Records from a table: which row is the header, and which columns are label and features.
+
+use std::collections::HashMap;
+
+use super::dataset::{Reading, Values};
+use super::labels::{Label, Labels};
+use crate::input::form::Either;
+use crate::input::table::{Row, Table, is_missing};
+use crate::input::{InputError, text};
+
+/// A column: its name, or its number from 1.
+pub(super) type Column = Either<String, usize>;
+
+/// From this many on, cells that count 0, 1, 2, ... are taken to be no accident.
+const LONG_COUNT: usize = 5;
+
+/// What the scenario says of the table's layout.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(super) struct Options {
+    pub label: Option<Column>,
+    pub header: Option<bool>,
+    pub index: Option<bool>,
+    pub ignore: Vec<Column>,
+}
+
+/// Reads the training table, then any test table, whose columns are matched by name.
+pub(super) fn read(tables: &[Table], options: &Options) -> Result<Vec<Reading>, InputError> {
+    let train = Layout::find(&tables[0], options, None)?;
+    let mut readings = vec![train.read(&tables[0], options)?];
+    for table in &tables[1..] {
+        readings.push(Layout::find(table, options, Some(&train))?.read(table, options)?);
+    }
+    Ok(readings)
+}
+
+/// What each column of a table is. Columns count from 0.
+struct Layout {
+    /// One name for each column, where there is a header.
+    names: Option<Vec<String>>,
+    width: usize,
+    label: usize,
+    features: Vec<usize>,
+    /// Columns without name or values.
+    blank: Vec<usize>,
+    notes: Vec<String>,
+}
+
+impl Layout {
+    fn find(table: &Table, options: &Options, train: Option<&Self>) -> Result<Self, InputError> {
+        let top = table.rows().take(2).collect::<Result<Vec<_>, _>>()?;
+        let (Some(first), Some(second)) = (top.first(), top.last()) else {
+            return Err(InputError::in_file(table.path(), "there are no records in this file"));
+        };
+        let is_blank = |&column: &usize| top.iter().all(|row| row.cell(column).is_empty());
+        let has_header = options.header.map_or_else(|| is_header(table, first, options), Ok)?;
+        let width = if has_header { second.width() } else { first.width() };
+        // R leaves out the name of its index column.
+        let is_short = first.width() + 1 == width && !second.cell(width - 1).is_empty();
+        let name = |column: usize| {
+            column.checked_sub(is_short.into()).map_or("", |at| first.cell(at)).to_string()
+        };
+        let names: Option<Vec<_>> = has_header.then(|| (0..width).map(name).collect());
+        if first.cells().skip(width).any(|name| !name.is_empty()) {
+            second.check_width(first.width())?;
+        }
+        let (blank, mut columns): (Vec<_>, Vec<_>) = (0..width).partition(is_blank);
+        let notes = Vec::new();
+        let mut layout = Self { names, width, label: 0, features: Vec::new(), blank, notes };
+
+        let is_unnamed = |name: &str| name.is_empty() || name.starts_with("Unnamed: ");
+        let unnamed = (layout.names.as_ref())
+            .map_or(0, |names| columns.iter().take_while(|&&at| is_unnamed(&names[at])).count());
+        let index = options.index.map_or(unnamed, usize::from).min(columns.len());
+        if columns.drain(..index).count() > 0 {
+            layout.notes.push("dropped the index column".into());
+        }
+        for column in &options.ignore {
+            let ignored = layout.position(table, "ignore", column)?;
+            columns.retain(|&column| column != ignored);
+        }
+        let train_names = train.and_then(|train| Some((train, train.names.as_ref()?)));
+        let train_names = train_names.filter(|_| has_header);
+        layout.label = match &options.label {
+            Some(column) => layout.position(table, "label", column)?,
+            None => columns.last().copied().unwrap_or(0),
+        };
+        layout.features = columns.into_iter().filter(|&column| column != layout.label).collect();
+        if let Some((train, names)) = train_names {
+            layout.match_columns(first, train, names)?;
+        }
+        let label = layout.names.as_ref().map(|names| text::list([&names[layout.label]]));
+        let label = label.unwrap_or_else(|| format!("{}, no header", layout.label + 1));
+        layout.notes.insert(0, format!("labels in column {label}"));
+        if table.titles() > 0 {
+            layout.notes.push(format!("title lines skipped: {}", table.titles()));
+        }
+        Ok(layout)
+    }
+
+    fn position(&self, table: &Table, key: &str, column: &Column) -> Result<usize, InputError> {
+        let file = table.path().display();
+        let reason = match (column, &self.names) {
+            (&Either::Second(number), _) if number <= self.width => return Ok(number - 1),
+            (Either::Second(number), _) => {
+                format!("is {number}, but {file} has {} columns", self.width)
+            }
+            (Either::First(_), None) => {
+                format!("is a name, but {file} has no header; give the column's number, from 1")
+            }
+            (Either::First(name), Some(names)) => {
+                let having = |is_same: fn(&str, &str) -> bool| -> Vec<_> {
+                    (0..self.width).filter(|&at| is_same(&names[at], name.trim())).collect()
+                };
+                match (&having(str::eq)[..], &having(str::eq_ignore_ascii_case)[..]) {
+                    (&[only], _) | (_, &[only]) => return Ok(only),
+                    (_, []) => format!("is {name:?}, but {file} has {}", text::list(names)),
+                    _ => format!("fits several columns of {file}; give a number, from 1"),
+                }
+            }
+        };
+        Err(InputError::key(format!("data.{key}"), reason))
+    }
+
+    /// Takes the columns that have the training table's names, in that table's order.
+    fn match_columns(
+        &mut self,
+        header: &Row<'_>,
+        train: &Self,
+        train_names: &[String],
+    ) -> Result<(), InputError> {
+        let names = self.names.as_deref().unwrap_or_default();
+        let mut free: HashMap<&str, Vec<usize>> = HashMap::new();
+        for &column in self.features.iter().chain([&self.label]).rev() {
+            free.entry(&names[column]).or_default().push(column);
+        }
+        let mut take = |&column: &usize| {
+            let name = &train_names[column];
+            free.get_mut(name.as_str()).and_then(Vec::pop).ok_or_else(|| {
+                header
+                    .error(format!("the training file's column {} is missing", text::list([name])))
+            })
+        };
+        let features: Vec<_> = train.features.iter().map(&mut take).collect::<Result<_, _>>()?;
+        self.label = take(&train.label)?;
+        if features.len() < self.features.len() {
+            self.notes.push("dropped columns that the training file lacks".into());
+        }
+        self.features = features;
+        Ok(())
+    }
+
+    fn read(&self, table: &Table, options: &Options) -> Result<Reading, InputError> {
+        let (mut values, mut labels) = (Vec::new(), Labels::new(table.path()));
+        let mut rows = table.rows().skip(self.names.is_some().into()).peekable();
+        let first = rows.peek().cloned().transpose()?;
+        for row in rows {
+            let row = row?;
+            let is_unused = |column: usize| row.cell(column).is_empty();
+            if !(self.width..row.width()).all(is_unused) || is_unused(self.label) {
+                row.check_width(self.width)?;
+            }
+            if let Some((&gap, first)) =
+                self.blank.iter().find(|&&at| !is_unused(at)).zip(first.as_ref())
+            {
+                return Err(
+                    first.error(format!("column {} is empty, but not further down", gap + 1))
+                );
+            }
+            text::reserve(table.path(), &mut values, self.features.len())?;
+            for &column in &self.features {
+                values.push(feature(&row, column).map_or_else(|| row.number(column), Ok)?);
+            }
+            if is_unused(self.label) {
+                return Err(row.error(format!("column {}, the label, is empty", self.label + 1)));
+            }
+            labels.push(label(&row, self.label), Some(row.line()))?;
+        }
+        let (features, mut notes) = (self.features.len(), self.notes.clone());
+        let first_feature = || values.iter().step_by(features).map(|&value| Some(value));
+        if self.features.first() == Some(&0)
+            && options.index.is_none()
+            && values.len() >= LONG_COUNT * features
+            && (counts_from(0, first_feature()) || counts_from(1, first_feature()))
+        {
+            if self.names.is_none() {
+                let message = "column 1 counts the rows; set `data.index` to true to drop it, \
+                               or to false if it is a feature";
+                return Err(InputError::in_file(table.path(), message));
+            }
+            notes.push("column 1 counts the rows and is a feature (see `data.index`)".into());
+        }
+        Ok(Reading { values: Values::Dense(values), features, labels, image_shape: None, notes })
+    }
+}
+
+/// A number, or a truth value as pandas and R write their indicator columns.
+fn feature(row: &Row<'_>, column: usize) -> Option<f64> {
+    row.try_number(column).or_else(|| {
+        let is_cell = |word: &&str| row.cell(column).eq_ignore_ascii_case(word);
+        ["false", "true"].iter().position(is_cell).map(|truth| truth as f64)
+    })
+}
+
+fn label(row: &Row<'_>, column: usize) -> Label {
+    row.try_number(column).map_or_else(|| Label::Text(row.cell(column).into()), Label::number)
+}
+
+fn counts_from(start: u32, numbers: impl Iterator<Item = Option<f64>>) -> bool {
+    numbers.zip(0u64..).all(|(number, at)| number == Some(f64::from(start) + at as f64))
+}
+
+/// Whether the `first` row names the columns. Where it could as well be a record, that is an error.
+fn is_header(table: &Table, first: &Row<'_>, options: &Options) -> Result<bool, InputError> {
+    let filled: Vec<_> = (0..first.width()).filter(|&at| !first.cell(at).is_empty()).collect();
+    let (numbers, mut words): (Vec<usize>, Vec<usize>) =
+        filled.iter().partition(|&&at| feature(first, at).is_some());
+    words.retain(|&at| !is_missing(first.cell(at)));
+    let is_named = |column: &Column| matches!(column, Either::First(name) if first.cells().any(|cell| cell == name));
+    if numbers.is_empty() || options.label.iter().chain(&options.ignore).any(is_named) {
+        return Ok(true);
+    }
+    // pandas calls columns 0, 1, 2, ... when they have no names.
+    let counts =
+        numbers.len() > 1 && counts_from(0, numbers.iter().map(|&at| first.try_number(at)));
+    let below = || table.rows().skip(1).flatten();
+    let second = below().next();
+    let over_number = |&at: &usize| second.as_ref().is_some_and(|row| row.try_number(at).is_some());
+    let has_corner = first.cell(0).is_empty() && over_number(&0);
+    // A label comes again further down; a name does not.
+    let recurs = below().any(|row| words.iter().any(|&at| row.cell(at) == first.cell(at)));
+    let is_record = match words[..] {
+        [] => !counts,
+        _ => !words.iter().any(over_number) && (recurs || second.is_none()),
+    };
+    if is_record {
+        return Ok(false);
+    } else if counts && (has_corner || !words.is_empty() || numbers.len() >= LONG_COUNT)
+        || words.iter().filter(|at| over_number(at)).count() > 1
+    {
+        return Ok(true);
+    }
+    let text = words
+        .first()
+        .map(|&at| format!(" with {} in column {}", text::list([first.cell(at)]), at + 1));
+    Err(first.error(format!(
+        "this row may be a header or a record{}; set `data.header` to true or false",
+        text.unwrap_or_default()
+    )))
+}

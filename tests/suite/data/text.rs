@@ -1,0 +1,140 @@
+//! CSV and LIBSVM data.
+
+use proptest::prelude::*;
+
+use super::*;
+
+/// `X` and `y` of the fixtures' script.
+fn six_records() -> Vec<Record> {
+    let features =
+        [[1.5, 0., -2.], [0., 0., 0.], [0.25, 4., 0.], [-1., 2., 8.], [3., 0., 0.5], [0., -6., 1.]];
+    features.map(Vec::from).into_iter().zip([1, 0, 2, 1, 0, 2]).collect()
+}
+
+#[test]
+fn files_of_the_usual_tools_give_the_same_records() {
+    let names = "plain.csv index.csv index-twice.csv no-header.csv excel.CSV utf-16.tsv \
+                 r-table.txt packed.csv.gz words.csv numbered.csv savetxt.txt from-0.svm from-1 \
+                 plain.npz fortran.npz";
+    for name in names.split(' ') {
+        assert_eq!(training(&read_fixture(name, "")), six_records(), "{name}");
+    }
+}
+
+#[test]
+fn typed_files_give_the_same_records() {
+    for (text, keys) in [
+        ("My data\n\na,b,y\n1,2.5,7\n,,\n3,4,-1", ""),
+        ("Survey, 2020,,\na,b,y\n1,2.5,7\n3,4,-1\n", ""),
+        ("a,b,y,\r1,2.5,7,\r3,4,-1,\r", ""),
+        (",a,b,y\n,1,2.5,7\n,3,4,-1\n", ""),
+        ("# it's \"open\n 1, 2.5, \"b\" \n% more\n 3, 4, \"a\" \n", "header = false"),
+        ("1  2.5\t7 # first\n 3 4   -1\n", ""),
+        ("a\tb\ty\n1\t2,5\t7\n3\t4\t-1\n", ""),
+        ("Y,id,a,b\n7,x,1,2.5\n-1,z,3,4\n", "label = 'y'\nignore = 'id'"),
+        ("x,10,1,2.5\nz,9,3,4\n", "label = 2\nindex = true\nheader = false"),
+        ("+1 2:2.5 1:1 # unsorted\r\n\r\n-1.0\tqid:3\t1:3 2:4e0 ", ""),
+    ] {
+        assert_eq!(read(text, keys), Ok(vec![(vec![1., 2.5], 1), (vec![3., 4.], 0)]), "{text:?}");
+    }
+    let indicators = read("a,y\nTrue,0\nFALSE,1", "");
+    assert_eq!(indicators, Ok(vec![(vec![1.], 0), (vec![0.], 1)]));
+}
+
+#[test]
+fn faults_name_their_place_and_the_key_that_settles_them() {
+    for (text, keys, cause) in [
+        ("a,b,y\r\n\r\n1,2,0\r\n3,,1\r\n", "", ":4: column 2 is empty"),
+        ("a,b,y\n1,2,0\n3,inf,1\n", "", ":3: column 2 is \"inf\""),
+        ("a,b,y\n1,2,0\n#N/A,4,1\n", "", ":3: column 1 is \"#N/A\""),
+        ("a,b,y\n1,,0\n3,,1\n", "", ":2: column 2 is empty"),
+        ("1,,0\n3,,1\n5,6,1\n", "", ":1: column 2 is empty"),
+        ("1,NA,0\n3,4,1\n5,6,0\n", "", ":1: column 2 is \"NA\""),
+        ("a,b,y\n1,2,0\n3,4,\n", "", ":3: column 3, the label, is empty"),
+        ("a,b,y\n1,2,0\n3,4,1,9\n", "", ":3: this row has 4 cells"),
+        ("a,b,y\n1,2,0\n3,4,1\n3,4,\"1\n5,6,0\n", "", ":4: a quote opens"),
+        ("a;b;y\n1,5;2;0\n1.234;4;1\n", "", ":3: column 1 is \"1.234\""),
+        ("a\tb\ty\n1,234\t2\t0\n3\t4\t1\n", "", ":2: column 1 is \"1,234\""),
+        ("1,2x,0\n3,4,1\n5,6,0\n", "", "`data.header`"),
+        ("0,1,2\n3,4,1\n5,6,0\n", "", "`data.header`"),
+        ("0,5,0\n1,7,1\n2,7,1\n3,7,1\n4,7,1\n", "", "`data.index`"),
+        ("a,y\n1,0.5\n2,1\n", "", "`data.label`"),
+        ("a,y\n1,yes\n2,Yes\n", "", "differs only in case"),
+        ("a,y\n1,0\n2,1\n3,l\n", "", ":4: the label \"l\" is text"),
+        ("a,y\n1,a\n2,?\n", "", ":3: the label \"?\" looks missing"),
+        ("a,y\n1,1\n2,1\n", "", "is the only one"),
+        ("a,y\n1,0\n2,1\n", "classes = [-1, 1]", ":2: the label \"0\" is not among"),
+        ("a,y\n1,0\n2,1\n", "label = 'z'", "`data.label` is \"z\""),
+        ("a,y\n1,0\n2,1\n", "features = 2", "`data.features` is 2"),
+        ("a,y\n1,0\n2,1\n", "first_index = 0", "has no effect"),
+        ("a,y\n", "", "no records"),
+        ("", "", "no records"),
+        ("1 1:1\n0 2:nan\n", "", ":2: \"2:nan\" is not a pair"),
+        ("1 1:1\n0 2:1 1:1 2:3\n", "", ":2: the index 2 is given twice"),
+        ("1 1:1\n0,2 2:1\n", "", ":2: a record starts with one number"),
+        ("1 1:1\n0 99999999999:1\n", "", "past the limit"),
+        ("1 1:1\n0 3:1\n", "features = 2", ":2: the index 3 is too high"),
+        ("1 1:1\n0 0:1\n", "first_index = 1", ":2: there is an index 0"),
+        ("1 1:1\n0 2:1\n", "dataset = 'digits'", "cannot be used with `dataset`"),
+    ] {
+        assert_refused(read(text, keys), cause);
+    }
+}
+
+#[test]
+fn keys_fix_the_width_and_the_classes() {
+    let found = read("1 1:5\n1\n", "features = 3\nfirst_index = 0\nclasses = [1, -1]");
+    assert_eq!(found, Ok(vec![(vec![0., 5., 0.], 1), (vec![0.; 3], 1)]));
+}
+
+#[test]
+fn test_columns_are_matched_by_name() {
+    let shards = read_fixture("index.csv", "test_file = 'reordered.csv'");
+    assert_eq!(testing(&shards), six_records());
+    let line = "6 training records (6 per agent), 3 features, 3 classes, 6 test records; \
+                labels in column \"kind\"; dropped the index column; \
+                test file: labels in column \"kind\"";
+    assert_eq!(shards.describe(), line);
+}
+
+#[test]
+fn libsvm_files_share_their_width_first_index_and_classes() {
+    let deal = |test: &str| {
+        let files = [("a", &b"1 1:5\n2 2:6"[..]), ("b", test.as_bytes())];
+        deal_files(&files, "file = 'a'\ntest_file = 'b'\npartition = 'contiguous'", 1)
+    };
+    assert_eq!(testing(&deal("2 1:7").unwrap()), [(vec![7., 0.], 1)]);
+    assert_eq!(training(&deal("2 3:7").unwrap())[1], (vec![0., 6., 0.], 1));
+    assert_eq!(training(&deal("2 0:7").unwrap())[0], (vec![0., 5., 0.], 0));
+    assert_refused(deal("-1 1:7"), "b:1: the label \"-1\" is not among the classes");
+}
+
+proptest! {
+    #![proptest_config(seeded())]
+
+    #[test]
+    fn any_text_gives_finite_records_or_an_error(
+        text in "(([0-3]|[0-3]:[0-3]|-1.5|1e999|é|\"|#|NA|)[,,,; \t]?){0,4}(\n|\r\n|\r)"
+            .prop_flat_map(|top| "(([0-2][,; ]){0,3}[0-1a\":]?\n){0,6}".prop_map(move |rest| format!("{top}{rest}"))),
+        keys in "(label = [1-4]|header = (true|false)|index = true|ignore = 1|format = 'libsvm')?",
+    ) {
+        for (features, _) in read(&text, &keys).unwrap_or_default() {
+            prop_assert!(!features.is_empty() && features.iter().all(|value| value.is_finite()));
+        }
+    }
+
+    #[test]
+    fn written_numbers_read_back_exactly(
+        rows in prop::collection::vec(prop::array::uniform3(prop::num::f64::NORMAL), 2..6),
+        style in 0..4usize,
+    ) {
+        let line = |([a, b, c], class): (&[f64; 3], usize)| match style {
+            0 => format!("{a:e},{b:e},{c},{class}\n"),
+            1 => format!("{a:e};{b:e};{c};{class}\r\n").replace('.', ","),
+            2 => format!(" {a:e}  {b:e} {c} {class}\n"),
+            _ => format!("{class} 1:{a:e} 2:{b:e} 3:{c}\n"),
+        };
+        let text: String = rows.iter().zip(0..).map(line).collect();
+        prop_assert_eq!(read(&text, ""), Ok(rows.iter().map(Vec::from).zip(0..).collect()));
+    }
+}
