@@ -151,30 +151,24 @@ impl Layout {
 
     fn read(&self, table: &Table, options: &Options) -> Result<Reading, InputError> {
         let (mut values, mut labels) = (Vec::new(), Labels::new(table.path()));
-        let mut rows = table.rows().skip(self.names.is_some().into()).peekable();
-        let first = rows.peek().cloned().transpose()?;
-        for row in rows {
-            let row = row?;
+        let skip = usize::from(self.names.is_some());
+        table.visit_rows(skip, |row| {
             let is_unused = |column: usize| row.cell(column).is_empty();
-            if !(self.width..row.width()).all(is_unused) || is_unused(self.label) {
+            if row.width() < self.width && is_unused(self.label)
+                || !(self.width..row.width()).all(is_unused)
+            {
                 row.check_width(self.width)?;
             }
-            if let Some((&gap, first)) =
-                self.blank.iter().find(|&&at| !is_unused(at)).zip(first.as_ref())
-            {
-                return Err(
-                    first.error(format!("column {} is empty, but not further down", gap + 1))
-                );
+            if let Some(gap) = self.blank.iter().find(|&&column| !is_unused(column)) {
+                let first = table.rows().flatten().nth(skip).unwrap_or_else(|| row.clone());
+                return Err(first.error(format!("column {} is empty, but not below", gap + 1)));
             }
             text::reserve(table.path(), &mut values, self.features.len())?;
             for &column in &self.features {
-                values.push(feature(&row, column).map_or_else(|| row.number(column), Ok)?);
+                values.push(feature(row, column).ok_or_else(|| not_a_feature(row, column))?);
             }
-            if is_unused(self.label) {
-                return Err(row.error(format!("column {}, the label, is empty", self.label + 1)));
-            }
-            labels.push(label(&row, self.label), Some(row.line()))?;
-        }
+            labels.push(label(row, self.label)?, Some(row.line()))
+        })?;
         let (features, mut notes) = (self.features.len(), self.notes.clone());
         let first_feature = || values.iter().step_by(features).map(|&value| Some(value));
         if self.features.first() == Some(&0)
@@ -194,6 +188,7 @@ impl Layout {
 }
 
 /// A number, or a truth value as pandas and R write their indicator columns.
+#[inline]
 fn feature(row: &Row<'_>, column: usize) -> Option<f64> {
     row.try_number(column).or_else(|| {
         let is_cell = |word: &&str| row.cell(column).eq_ignore_ascii_case(word);
@@ -201,8 +196,22 @@ fn feature(row: &Row<'_>, column: usize) -> Option<f64> {
     })
 }
 
-fn label(row: &Row<'_>, column: usize) -> Label {
-    row.try_number(column).map_or_else(|| Label::Text(row.cell(column).into()), Label::number)
+fn not_a_feature(row: &Row<'_>, column: usize) -> InputError {
+    let cell = row.cell(column);
+    let advice = match cell.starts_with(char::is_alphabetic) && !is_missing(cell) {
+        true => "; a column of text must be `data.label` or in `data.ignore`",
+        false => "",
+    };
+    row.error(row.why_not_a_number(column) + advice)
+}
+
+fn label(row: &Row<'_>, column: usize) -> Result<Label, InputError> {
+    row.try_number(column).map(|number| Ok(Label::number(number))).unwrap_or_else(|| {
+        match row.cell(column) {
+            "" => Err(row.error(format!("column {}, the label, is empty", column + 1))),
+            text => Ok(Label::Text(text.into())),
+        }
+    })
 }
 
 fn counts_from(start: u32, numbers: impl Iterator<Item = Option<f64>>) -> bool {
@@ -227,10 +236,10 @@ fn is_header(table: &Table, first: &Row<'_>, options: &Options) -> Result<bool, 
     let over_number = |&at: &usize| second.as_ref().is_some_and(|row| row.try_number(at).is_some());
     let has_corner = first.cell(0).is_empty() && over_number(&0);
     // A label comes again further down; a name does not.
-    let recurs = below().any(|row| words.iter().any(|&at| row.cell(at) == first.cell(at)));
+    let recurs = || below().any(|row| words.iter().any(|&at| row.cell(at) == first.cell(at)));
     let is_record = match words[..] {
         [] => !counts,
-        _ => !words.iter().any(over_number) && (recurs || second.is_none()),
+        _ => !words.iter().any(over_number) && (recurs() || second.is_none()),
     };
     if is_record {
         return Ok(false);

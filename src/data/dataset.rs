@@ -12,7 +12,8 @@ pub struct Dataset {
     /// The training records, then any test records that came with them.
     pub(super) parts: Vec<Part>,
     pub(super) features: usize,
-    pub(super) classes: usize,
+    /// The label of each class, ascending.
+    pub(super) classes: Vec<Label>,
     pub(super) image_shape: Option<(usize, usize)>,
     /// What every stored value is divided by: the brightest pixel of a named set, or else 1.
     pub(super) divisor: f64,
@@ -107,11 +108,10 @@ impl Dataset {
                 return refuse(format!("its records have {found} features, but {by} {wanted}"));
             }
         }
-        let classes = find_classes(&train.labels, classes)?;
         let mut dataset = Self {
             parts: Vec::new(),
             features: train.features,
-            classes: classes.len(),
+            classes: find_classes(&train.labels, classes)?,
             image_shape: train.image_shape,
             divisor: 1.0,
             notes: Vec::new(),
@@ -119,7 +119,7 @@ impl Dataset {
         for Reading { values, labels, notes, .. } in readings {
             let whose = if dataset.parts.is_empty() { "" } else { "test file: " };
             dataset.notes.extend(notes.iter().map(|note| format!("{whose}{note}")));
-            dataset.parts.push(Part { values, classes: labels.into_classes(&classes)? });
+            dataset.parts.push(Part { values, classes: labels.into_classes(&dataset.classes)? });
         }
         Ok(dataset)
     }

@@ -112,6 +112,12 @@ impl Labels {
 
 const WRONG_COLUMN: &str = "`data.label` says where the labels are";
 
+/// A label without what slips in unnoticed: case, invisible characters and a final period.
+fn bare_spelling(label: &str) -> String {
+    let is_unseen = |letter: char| letter.is_whitespace() || letter.is_control();
+    label.to_lowercase().replace(is_unseen, "").trim_end_matches('.').into()
+}
+
 /// The classes in ascending order: those `given`, or else the training labels if they look meant.
 pub(super) fn find_classes(
     train: &Labels,
@@ -133,8 +139,8 @@ pub(super) fn find_classes(
             Label::Text(_) if matches!(found[0], Label::Number(_)) => {
                 "is text, but other labels are numbers".into()
             }
-            Label::Text(text) => match spellings.insert(text.to_lowercase(), text) {
-                Some(twin) => format!("differs only in case from {}", text::list([twin])),
+            Label::Text(text) => match spellings.insert(bare_spelling(text), text) {
+                Some(twin) => format!("looks like another spelling of {}", text::list([twin])),
                 None => continue,
             },
         };

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::Dataset;
 use super::scale::Scaling;
+use crate::input::text;
 
 /// Some records of a shared data set. Cheap to clone.
 #[derive(Debug, Clone)]
@@ -83,7 +84,7 @@ impl Shards {
 
     /// The number of classes, at least 2.
     pub fn classes(&self) -> usize {
-        self.dataset().classes
+        self.dataset().classes.len()
     }
 
     /// Height and width, where records are known to be images of one channel.
@@ -97,10 +98,11 @@ impl Shards {
         let (fewest, most) = (sizes().min().unwrap_or(0), sizes().max().unwrap_or(0));
         let each = if fewest == most { most.to_string() } else { format!("{fewest} to {most}") };
         let counts = format!(
-            "{} training records ({each} per agent), {} features, {} classes, {} test records",
+            "{} training records ({each} per agent), {} features, {} classes ({}), {} test records",
             sizes().sum::<usize>(),
             self.features(),
             self.classes(),
+            text::list(&self.dataset().classes),
             self.test.as_ref().map_or(0, Records::len),
         );
         self.notes.iter().fold(counts, |line, note| format!("{line}; {note}"))

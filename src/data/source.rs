@@ -178,7 +178,7 @@ impl Files {
             return self.load_idx(contents);
         }
         let texts =
-            contents.into_iter().map(|(path, bytes)| Ok((path, text::decode(path, &bytes)?)));
+            contents.into_iter().map(|(path, bytes)| Ok((path, text::decode(path, bytes)?)));
         let texts = texts.collect::<Result<Vec<_>, InputError>>()?;
         if by_name.map_or_else(|| libsvm::is_libsvm(&texts[0].1), |format| format == Format::Libsvm)
         {

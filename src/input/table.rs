@@ -1,14 +1,16 @@
 //! The one reader of delimited text: data, edge lists and matrices.
 
+use std::borrow::Cow;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
-
-use csv_core::ReadRecordResult;
 
 use super::{InputError, text};
 
 mod matrix;
+mod rows;
 
 pub use matrix::SquareMatrix;
+use rows::Rows;
 
 /// How many rows at the top decide the delimiter and the titles.
 const SAMPLE_ROWS: usize = 64;
@@ -33,8 +35,9 @@ pub struct Table {
 pub struct Row<'a> {
     table: &'a Table,
     line: usize,
-    cells: String,
-    ends: Vec<usize>,
+    text: Cow<'a, str>,
+    /// Where each cell is in `text`.
+    spans: Vec<Range<usize>>,
 }
 
 impl Table {
@@ -80,6 +83,20 @@ impl Table {
         Rows::new(self, self.delimiter).skip(self.titles)
     }
 
+    /// Calls `visit` on each of [`rows`](Self::rows) after the first `skip`, without allocating.
+    pub fn visit_rows(
+        &self,
+        skip: usize,
+        mut visit: impl FnMut(&Row<'_>) -> Result<(), InputError>,
+    ) -> Result<(), InputError> {
+        let mut rows = Rows::new(self, self.delimiter);
+        rows.by_ref().take(self.titles + skip).try_for_each(|row| row.map(drop))?;
+        while let Some(row) = rows.advance()? {
+            visit(row)?;
+        }
+        Ok(())
+    }
+
     fn sample(&self, delimiter: u8) -> Vec<Row<'_>> {
         Rows::new(self, delimiter).take(SAMPLE_ROWS).flatten().collect()
     }
@@ -122,8 +139,31 @@ fn count_titles(sample: &[Row<'_>]) -> usize {
 }
 
 /// The finite number that `cell` spells.
+#[inline]
 pub fn finite(cell: &str) -> Option<f64> {
-    cell.parse().ok().filter(|number: &f64| number.is_finite())
+    short_decimal(cell.as_bytes())
+        .or_else(|| cell.parse().ok().filter(|number: &f64| number.is_finite()))
+}
+
+/// Most cells are a few digits. Both sides of the division are then exact, so it rounds correctly.
+#[inline]
+fn short_decimal(cell: &[u8]) -> Option<f64> {
+    const TENS: [f64; 10] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9];
+    let is_negative = *cell.first()? == b'-';
+    let digits = &cell[usize::from(is_negative)..];
+    if digits.len() > TENS.len() || !digits.first()?.is_ascii_digit() {
+        return None;
+    }
+    let (mut whole, mut decimals) = (0i64, None);
+    for (at, &byte) in digits.iter().enumerate() {
+        match byte {
+            b'0'..=b'9' => whole = 10 * whole + i64::from(byte - b'0'),
+            b'.' if decimals.is_none() => decimals = Some(digits.len() - 1 - at),
+            _ => return None,
+        }
+    }
+    let size = whole as f64 / TENS[decimals.unwrap_or(0)];
+    Some(f64::from_bits(size.to_bits() | u64::from(is_negative) << 63))
 }
 
 /// Whether `cell` is empty, or one of the marks that tools write for a missing value.
@@ -140,14 +180,12 @@ impl Row<'_> {
 
     /// The number of cells.
     pub fn width(&self) -> usize {
-        self.ends.len()
+        self.spans.len()
     }
 
     /// The cell in `column` (from 0), without quotes or padding. Past the row's end it is empty.
     pub fn cell(&self, column: usize) -> &str {
-        let Some(&end) = self.ends.get(column) else { return "" };
-        let start = column.checked_sub(1).map_or(0, |before| self.ends[before]);
-        let cell = self.cells[start..end].trim();
+        let cell = self.padded(column).trim();
         // The parser keeps quotes that follow a space, as in `1, "a"`.
         cell.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(cell)
     }
@@ -158,28 +196,35 @@ impl Row<'_> {
     }
 
     /// The finite number in `column`, if it holds one.
+    #[inline]
     pub fn try_number(&self, column: usize) -> Option<f64> {
-        let cell = self.cell(column);
         match self.table.decimal_comma {
-            false => finite(cell),
+            false => finite(self.padded(column)).or_else(|| finite(self.cell(column))),
             // Beside decimal commas, a point groups thousands.
-            true if cell.contains('.') => None,
-            true => finite(&cell.replace(',', ".")),
+            true if self.cell(column).contains('.') => None,
+            true => finite(&self.cell(column).replace(',', ".")),
         }
+    }
+
+    #[inline]
+    fn padded(&self, column: usize) -> &str {
+        self.spans.get(column).map_or("", |span| &self.text[span.clone()])
     }
 
     /// The finite number in `column`, or an error with the line and column.
     pub fn number(&self, column: usize) -> Result<f64, InputError> {
-        self.try_number(column).ok_or_else(|| {
-            let cell = self.cell(column);
-            let found =
-                if cell.is_empty() { "empty".into() } else { format!("{:?}", text::excerpt(cell)) };
-            let form = match self.table.decimal_comma {
-                true => " with a decimal comma, as elsewhere in this file",
-                false => "",
-            };
-            self.error(format!("column {} is {found}, but needs a finite number{form}", column + 1))
-        })
+        self.try_number(column).ok_or_else(|| self.error(self.why_not_a_number(column)))
+    }
+
+    /// The message for a cell that should have held a number.
+    pub(crate) fn why_not_a_number(&self, column: usize) -> String {
+        let cell = self.cell(column);
+        let found = if cell.is_empty() { "empty".into() } else { text::list([cell]) };
+        let mark = if self.table.decimal_comma { ',' } else { '.' };
+        format!(
+            "column {} is {found}, but needs a finite number, written like -1234{mark}5",
+            column + 1
+        )
     }
 
     /// Refuses a row that does not have `width` cells.
@@ -193,91 +238,5 @@ impl Row<'_> {
     /// A fault on this row's line.
     pub fn error(&self, message: impl Into<String>) -> InputError {
         InputError::on_line(&self.table.path, self.line, message)
-    }
-
-    /// Makes runs of spaces one delimiter, and drops a comment at the end.
-    fn close_gaps(&mut self) {
-        self.ends.dedup();
-        self.ends.retain(|&end| end > 0);
-        let comment = self.cells().skip(1).position(|cell| cell == "%" || is_remark(cell));
-        self.ends.truncate(comment.map_or(usize::MAX, |at| at + 1));
-    }
-}
-
-fn is_remark(text: &str) -> bool {
-    text.starts_with('#') && !FORMULA_ERRORS.iter().any(|mark| text.starts_with(mark))
-}
-
-struct Rows<'a> {
-    table: &'a Table,
-    delimiter: u8,
-    parser: csv_core::Reader,
-    rest: &'a str,
-    line: usize,
-    cells: Vec<u8>,
-    ends: Vec<usize>,
-}
-
-impl<'a> Rows<'a> {
-    fn new(table: &'a Table, delimiter: u8) -> Self {
-        let parser = csv_core::ReaderBuilder::new().delimiter(delimiter).build();
-        let (cells, ends) = (vec![0; 256], vec![0; 16]);
-        Self { table, delimiter, parser, rest: &table.text, line: 1, cells, ends }
-    }
-
-    fn advance(&mut self, bytes: usize) {
-        let (passed, rest) = self.rest.split_at(bytes);
-        // A carriage return alone ends a line too, as in Excel's "CSV (Macintosh)".
-        let lone_return = passed.ends_with('\r') && !rest.starts_with('\n');
-        self.line += passed.matches('\n').count() + usize::from(lone_return);
-        self.rest = rest;
-    }
-
-    fn parse_row(&mut self) -> Result<Row<'a>, InputError> {
-        let (line, mut read, mut written, mut width) = (self.line, 0, 0, 0);
-        loop {
-            let input = &self.rest.as_bytes()[read..];
-            let (result, took, wrote, ended) =
-                self.parser.read_record(input, &mut self.cells[written..], &mut self.ends[width..]);
-            (read, written, width) = (read + took, written + wrote, width + ended);
-            match result {
-                ReadRecordResult::Record => break,
-                ReadRecordResult::OutputFull => self.cells.resize(2 * self.cells.len(), 0),
-                ReadRecordResult::OutputEndsFull => self.ends.resize(2 * self.ends.len(), 0),
-                ReadRecordResult::InputEmpty | ReadRecordResult::End => {
-                    self.rest = "";
-                    let message = "a quote opens in this row and never closes";
-                    return Err(InputError::on_line(&self.table.path, line, message));
-                }
-            }
-        }
-        self.advance(read);
-        let cells = str::from_utf8(&self.cells[..written]).expect("only ASCII was taken out");
-        Ok(Row { table: self.table, line, cells: cells.into(), ends: self.ends[..width].into() })
-    }
-}
-
-impl<'a> Iterator for Rows<'a> {
-    type Item = Result<Row<'a>, InputError>;
-
-    fn next(&mut self) -> Option<Self::Item> {
-        while !self.rest.is_empty() {
-            let start = self.rest.trim_start_matches([' ', '\t', '\u{feff}']);
-            if start.starts_with(['\n', '\r', '%']) || is_remark(start) {
-                self.advance(self.rest.find(['\n', '\r'])? + 1);
-                continue;
-            }
-            let mut row = match self.parse_row() {
-                Ok(row) => row,
-                Err(fault) => return Some(Err(fault)),
-            };
-            if self.delimiter == b' ' {
-                row.close_gaps();
-            }
-            if !row.cells().all(str::is_empty) {
-                return Some(Ok(row));
-            }
-        }
-        None
     }
 }

@@ -1,5 +1,6 @@
 //! Files as bytes and as text. Every reader starts here.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
@@ -33,7 +34,8 @@ pub fn read_bytes(path: &Path) -> Result<Vec<u8>, InputError> {
         Box::new(file)
     };
     let mut bytes = Vec::new();
-    bytes.try_reserve_exact(size as usize).map_err(|cause| unreadable(cause.into()))?;
+    // One byte more, for readers that end the last line.
+    reserve(path, &mut bytes, size as usize + 1)?;
     source.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes).map_err(unreadable)?;
     check(bytes.len() as u64)?;
     Ok(bytes)
@@ -41,12 +43,12 @@ pub fn read_bytes(path: &Path) -> Result<Vec<u8>, InputError> {
 
 /// The file's text: UTF-8, or what its byte-order mark says.
 pub fn read_text(path: &Path) -> Result<String, InputError> {
-    decode(path, &read_bytes(path)?)
+    decode(path, read_bytes(path)?)
 }
 
 /// The text in `bytes`, which came from `path`.
-pub fn decode(path: &Path, bytes: &[u8]) -> Result<String, InputError> {
-    let (text, _, damaged) = encoding_rs::UTF_8.decode(bytes);
+pub fn decode(path: &Path, bytes: Vec<u8>) -> Result<String, InputError> {
+    let (text, _, damaged) = encoding_rs::UTF_8.decode(&bytes);
     if damaged {
         let line = line_at(&text, text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0));
         return Err(InputError::on_line(
@@ -55,12 +57,12 @@ pub fn decode(path: &Path, bytes: &[u8]) -> Result<String, InputError> {
             "this is not UTF-8 text; save the file as UTF-8",
         ));
     }
-    // One byte more, for readers that end the last line.
-    let mut owned = String::new();
-    (owned.try_reserve_exact(text.len() + 1))
-        .map_err(|cause| InputError::unreadable(path, cause.into()))?;
-    owned.push_str(&text);
-    Ok(owned)
+    Ok(match text {
+        Cow::Borrowed(whole) if whole.len() == bytes.len() => {
+            String::from_utf8(bytes).expect("just decoded")
+        }
+        text => text.into_owned(),
+    })
 }
 
 /// Makes room for `more` items read from `path`, or says that memory has run out.

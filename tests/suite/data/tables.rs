@@ -1,7 +1,7 @@
 //! Delimited text as edge lists and matrices use it.
 
 use proptest::prelude::*;
-use saddlestep::input::table::{SquareMatrix, Table};
+use saddlestep::input::table::{SquareMatrix, Table, finite};
 
 use super::*;
 
@@ -66,6 +66,11 @@ fn missing_entries_stay_missing_and_other_faults_are_refused() {
 
 proptest! {
     #![proptest_config(Config { cases: 4000, ..seeded() })]
+
+    #[test]
+    fn short_cells_parse_as_the_standard_library_does(cell in "-?[0-9]{0,7}[.]{0,2}[0-9]{0,7}-?") {
+        prop_assert_eq!(finite(&cell).map(f64::to_bits), cell.parse().ok().map(f64::to_bits));
+    }
 
     #[test]
     fn any_text_gives_rows_in_order(text in "[012a,,;\t \"#é\u{feff}\n\n\r-]{0,24}") {

@@ -59,7 +59,9 @@ fn faults_name_their_place_and_the_key_that_settles_them() {
         ("0,1,2\n3,4,1\n5,6,0\n", "", "`data.header`"),
         ("0,5,0\n1,7,1\n2,7,1\n3,7,1\n4,7,1\n", "", "`data.index`"),
         ("a,y\n1,0.5\n2,1\n", "", "`data.label`"),
-        ("a,y\n1,yes\n2,Yes\n", "", "differs only in case"),
+        ("a,y\n1,yes\n2,Yes\n", "", "another spelling"),
+        ("a,y\n1,>50K\n2,<=50K\n3,>50K.\n", "", ":4: the label \">50K.\" looks like another"),
+        ("y,a\nant,1\nbee,2\n", "", "must be `data.label` or in `data.ignore`"),
         ("a,y\n1,0\n2,1\n3,l\n", "", ":4: the label \"l\" is text"),
         ("a,y\n1,a\n2,?\n", "", ":3: the label \"?\" looks missing"),
         ("a,y\n1,1\n2,1\n", "", "is the only one"),
@@ -91,8 +93,8 @@ fn keys_fix_the_width_and_the_classes() {
 fn test_columns_are_matched_by_name() {
     let shards = read_fixture("index.csv", "test_file = 'reordered.csv'");
     assert_eq!(testing(&shards), six_records());
-    let line = "6 training records (6 per agent), 3 features, 3 classes, 6 test records; \
-                labels in column \"kind\"; dropped the index column; \
+    let line = "6 training records (6 per agent), 3 features, 3 classes (\"0\", \"1\", \"2\"), \
+                6 test records; labels in column \"kind\"; dropped the index column; \
                 test file: labels in column \"kind\"";
     assert_eq!(shards.describe(), line);
 }

@@ -1,0 +1,127 @@
+//! Cuts a table's text into rows and cells.
+
+use csv_core::ReadRecordResult;
+
+use super::{FORMULA_ERRORS, Row, Table};
+use crate::input::InputError;
+
+/// A cursor over the rows that are neither comments nor empty.
+pub(super) struct Rows<'a> {
+    delimiter: u8,
+    parser: csv_core::Reader,
+    rest: &'a str,
+    /// The line on which `rest` starts.
+    line: usize,
+    row: Row<'a>,
+}
+
+impl<'a> Rows<'a> {
+    pub fn new(table: &'a Table, delimiter: u8) -> Self {
+        let parser = csv_core::ReaderBuilder::new().delimiter(delimiter).build();
+        let row = Row { table, line: 0, text: "".into(), spans: Vec::new() };
+        Self { delimiter, parser, rest: &table.text, line: 1, row }
+    }
+
+    /// Moves to the next row.
+    pub fn advance(&mut self) -> Result<Option<&Row<'a>>, InputError> {
+        while let Some(end) = memchr::memchr2(b'\n', b'\r', self.rest.as_bytes()) {
+            let line = &self.rest[..end];
+            let start = line.trim_start_matches([' ', '\t', '\u{feff}']);
+            self.row.line = self.line;
+            self.row.spans.clear();
+            if start.starts_with('%') || is_remark(start) {
+                self.pass_line(end);
+            } else if memchr::memchr(b'"', line.as_bytes()).is_some() {
+                self.parse_quoted()?;
+            } else {
+                self.split(end);
+                self.pass_line(end);
+            }
+            if self.delimiter == b' ' {
+                self.close_gaps();
+            }
+            if !self.row.cells().all(str::is_empty) {
+                return Ok(Some(&self.row));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Moves past the line break at `end`: LF, CRLF, or CR as in Excel's "CSV (Macintosh)".
+    fn pass_line(&mut self, end: usize) {
+        let rest = &self.rest[end..];
+        self.rest = rest.strip_prefix("\r\n").unwrap_or(&rest[1..]);
+        self.line += 1;
+    }
+
+    /// Takes a line without quotes where it lies, looking for delimiters eight bytes at a time.
+    fn split(&mut self, end: usize) {
+        const LOW_BITS: u64 = u64::from_ne_bytes([0x7f; 8]);
+        let line = &self.rest[..end];
+        let (words, tail) = line.as_bytes().as_chunks::<8>();
+        let last = std::array::from_fn(|at| tail.get(at).copied().unwrap_or(0));
+        let mut start = 0;
+        for (index, word) in words.iter().chain([&last]).enumerate() {
+            let apart = u64::from_le_bytes(*word) ^ u64::from_ne_bytes([self.delimiter; 8]);
+            // The top bit of each byte of `apart` that is zero.
+            let mut found = !(((apart & LOW_BITS) + LOW_BITS) | apart | LOW_BITS);
+            while found != 0 {
+                let at = 8 * index + found.trailing_zeros() as usize / 8;
+                self.row.spans.push(start..at);
+                (start, found) = (at + 1, found & (found - 1));
+            }
+        }
+        self.row.spans.push(start..end);
+        self.row.text = line.into();
+    }
+
+    /// Takes a row with quotes, which may hold delimiters and line breaks.
+    fn parse_quoted(&mut self) -> Result<(), InputError> {
+        let (mut cells, mut ends) = (vec![0; 256], vec![0; 16]);
+        let (mut read, mut written, mut width) = (0, 0, 0);
+        loop {
+            let input = &self.rest.as_bytes()[read..];
+            let (result, took, wrote, ended) =
+                self.parser.read_record(input, &mut cells[written..], &mut ends[width..]);
+            (read, written, width) = (read + took, written + wrote, width + ended);
+            match result {
+                ReadRecordResult::Record => break,
+                ReadRecordResult::OutputFull => cells.resize(2 * cells.len(), 0),
+                ReadRecordResult::OutputEndsFull => ends.resize(2 * ends.len(), 0),
+                ReadRecordResult::InputEmpty | ReadRecordResult::End => {
+                    self.rest = "";
+                    return Err(self.row.error("a quote opens in this row and never closes"));
+                }
+            }
+        }
+        self.line += self.rest[..read - 1].matches('\n').count();
+        self.pass_line(read - 1);
+        cells.truncate(written);
+        self.row.text = String::from_utf8(cells).expect("whole characters were taken out").into();
+        let starts = [0].into_iter().chain(ends.iter().copied());
+        self.row.spans.extend(starts.zip(&ends[..width]).map(|(start, &end)| start..end));
+        Ok(())
+    }
+
+    /// Makes runs of spaces one delimiter, and drops a comment at the end.
+    fn close_gaps(&mut self) {
+        let Row { text, spans, .. } = &mut self.row;
+        spans.retain(|span| !span.is_empty());
+        let mut cells = spans.iter().skip(1).map(|span| &text[span.clone()]);
+        if let Some(before) = cells.position(|cell| cell == "%" || is_remark(cell)) {
+            spans.truncate(before + 1);
+        }
+    }
+}
+
+fn is_remark(text: &str) -> bool {
+    text.starts_with('#') && !FORMULA_ERRORS.iter().any(|mark| text.starts_with(mark))
+}
+
+impl<'a> Iterator for Rows<'a> {
+    type Item = Result<Row<'a>, InputError>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        self.advance().map(Option::<&Row<'a>>::cloned).transpose()
+    }
+}
