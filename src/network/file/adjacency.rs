@@ -17,17 +17,21 @@ pub(super) fn recognize(table: &Table) -> Result<Option<SquareMatrix>, InputErro
     let top = table.rows().take(8).collect::<Result<Vec<_>, _>>()?;
     let [first, .., last] = &top[..] else { return Ok(None) };
     let width = last.width();
-    let holds_only = |accepts: fn(f64) -> bool| {
-        let fits = |row: &Row<'_>, at| row.try_number(at).map_or(is_missing(row.cell(at)), accepts);
-        top[1..].iter().all(|row| (1..row.width()).all(|at| fits(row, at)))
+    // A wide matrix with a stray cell or column is still a matrix, to be refused as one.
+    let needed = if width > EDGE_LIST_WIDTH { 0.75 } else { 1.0 };
+    let holds = |accepts: fn(f64) -> bool| {
+        let all = top[1..].iter().flat_map(|row| (1..row.width()).map(move |at| (row, at)));
+        let present = all.filter(|(row, at)| !is_missing(row.cell(*at)));
+        let fitting = present.clone().filter(|(row, at)| row.try_number(*at).is_some_and(accepts));
+        fitting.count() as f64 >= needed * present.count() as f64
     };
     let filled = top.iter().any(|row| row.cells().skip(2).any(|cell| !cell.is_empty()));
     if !filled || named_ends(first).is_some() {
         return Ok(None);
     }
-    let is_binary = holds_only(|entry| entry == 0.0 || entry == 1.0);
-    let height = table.rows().take(width + 2).count();
-    let is_wide = width > EDGE_LIST_WIDTH && height.abs_diff(width) <= 1 && holds_only(|_| true);
+    let is_binary = holds(|entry| entry == 0.0 || entry == 1.0);
+    let height = table.rows().take(width + 3).count();
+    let is_wide = width > EDGE_LIST_WIDTH && height.abs_diff(width) <= 2 && holds(|_| true);
     let surely_matrix = is_binary && width > 3 || is_wide;
     if height > width + 1 && !surely_matrix {
         return Ok(None);

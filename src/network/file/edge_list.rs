@@ -148,8 +148,22 @@ impl Nodes {
             .edges
             .iter_mut()
             .for_each(|(a, b)| (*a, *b) = (numbers[*a as usize], numbers[*b as usize]));
+        if words > 0 {
+            listing.notes.extend(look_alikes(&listing.names));
+        }
         Ok(())
     }
+}
+
+/// A note on the first two names that differ only in case, spacing or a final period. They stay
+/// two nodes, since `a` and `A` may be meant.
+fn look_alikes(names: &[String]) -> Option<String> {
+    let mut seen = HashMap::new();
+    names.iter().find_map(|name| {
+        let plain = name.trim_end_matches('.').to_lowercase().replace(char::is_whitespace, "");
+        let earlier = seen.insert(plain, name)?;
+        Some(format!("{:?} and {:?} look alike but are two nodes", excerpt(earlier), excerpt(name)))
+    })
 }
 
 /// Refuses rows whose width shows that their first two cells may not be the whole edge.
