@@ -2,7 +2,7 @@
 
 use super::Listing;
 use super::edge_list::named_ends;
-use crate::input::table::{Row, SquareMatrix, Table, is_missing};
+use crate::input::table::{SquareMatrix, Table, is_missing};
 use crate::input::{Fault, InputError};
 
 /// An edge list may well have this many columns of numbers: two ends, a weight and a time.
