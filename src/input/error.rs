@@ -4,14 +4,18 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
+use indicatif::BinaryBytes;
+
 /// Input that we refuse. The command line exits with status 2 on it.
 #[derive(Debug, Clone, thiserror::Error)]
-#[error("{place}{fault}")]
+#[error("{place}{fault}{}", run.as_ref().map_or(String::new(), |run| format!(" (in the run with {run})")))]
 pub struct InputError {
     /// Where the fault is.
     pub place: Place,
     /// What is wrong there.
     pub fault: Box<Fault>,
+    /// The run of a study that has it.
+    pub run: Option<String>,
 }
 
 /// What is wrong with a piece of input.
@@ -33,6 +37,8 @@ pub enum Fault {
     Refused { key: String, reason: String },
     #[error("{what} is {found}, past the limit of {limit}")]
     PastLimit { what: String, found: u64, limit: u64 },
+    #[error("{what} needs about {} of memory, and only {} can be had here", BinaryBytes(*needed), BinaryBytes(*limit))]
+    OutOfMemory { what: String, needed: u64, limit: u64 },
 }
 
 /// Where a piece of input came from.
@@ -50,7 +56,22 @@ pub enum Place {
 impl InputError {
     /// A fault at a place.
     pub fn new(place: Place, fault: Fault) -> Self {
-        Self { place, fault: Box::new(fault) }
+        Self { place, fault: Box::new(fault), run: None }
+    }
+
+    /// The same fault, at `place`.
+    pub fn at(self, place: &Place) -> Self {
+        Self { place: place.clone(), ..self }
+    }
+
+    /// The same fault, in the run of a study that has this label.
+    pub fn in_run(self, label: String) -> Self {
+        Self { run: Some(label).filter(|label| !label.is_empty()), ..self }
+    }
+
+    /// A fault in the arguments of the command.
+    pub fn on_command_line(message: impl Into<String>) -> Self {
+        Self::new(Place::CommandLine, Fault::Malformed(message.into()))
     }
 
     /// A file that cannot be opened or read.

@@ -20,6 +20,10 @@ pub trait Form {
     fn schema(&self) -> serde_json::Value;
     /// A valid value, which lets reading go on after a fault. No run ever uses it.
     fn placeholder(&self) -> Self::Value;
+    /// The file that the value names, if it names one.
+    fn file(&self, _value: &Self::Value) -> Option<PathBuf> {
+        None
+    }
 }
 
 fn number(setting: &Setting) -> Option<f64> {
@@ -50,6 +54,7 @@ pub(super) fn one_of(names: &[&str], found: Option<&Setting>) -> String {
     let list = names.iter().map(|name| format!("\"{name}\"")).collect::<Vec<_>>().join(", ");
     match found.and_then(word).and_then(|typed| nearest(typed, names.iter().copied())) {
         Some(name) => format!("one of {list}; did you mean \"{name}\"?"),
+        None if names.len() == 1 => list,
         None => format!("one of {list}"),
     }
 }
@@ -233,6 +238,10 @@ impl Form for File {
 
     fn placeholder(&self) -> PathBuf {
         PathBuf::new()
+    }
+
+    fn file(&self, value: &PathBuf) -> Option<PathBuf> {
+        Some(value.clone())
     }
 }
 

@@ -1,5 +1,7 @@
 //! Reads the keys of one table: checks each, notes what it resolved to, and refuses the rest.
 
+use std::path::PathBuf;
+
 use serde_json::json;
 
 use super::form::{self, Form};
@@ -16,6 +18,15 @@ pub struct Kind<T> {
     pub read: fn(&mut Keys<'_>) -> T,
 }
 
+/// What a tree of settings came to.
+#[derive(Debug, Clone)]
+pub struct Resolved {
+    /// Every setting, defaults included.
+    pub settings: toml::Table,
+    /// The files that they name, by dotted key.
+    pub files: Vec<(String, PathBuf)>,
+}
+
 /// A reader of one table of a scenario.
 ///
 /// Reading never fails on the spot: a bad value is noted and a placeholder returned, and the first
@@ -28,6 +39,7 @@ pub struct Keys<'a> {
     table: &'a Setting,
     asked: Vec<&'static str>,
     resolved: toml::Table,
+    files: Vec<(String, PathBuf)>,
     fault: Option<InputError>,
     /// The JSON Schema of each key asked for, when that is all we are after.
     schemas: Option<serde_json::Map<String, serde_json::Value>>,
@@ -38,11 +50,11 @@ impl<'a> Keys<'a> {
     pub fn read<T>(
         tree: &'a Setting,
         read: impl FnOnce(&mut Keys<'_>) -> T,
-    ) -> Result<(T, toml::Table), InputError> {
+    ) -> Result<(T, Resolved), InputError> {
         let mut keys = Self::new(String::new(), tree);
         let value = read(&mut keys);
         keys.refuse_unasked(|_| None);
-        keys.fault.map_or(Ok((value, keys.resolved)), Err)
+        keys.fault.map_or(Ok((value, Resolved { settings: keys.resolved, files: keys.files })), Err)
     }
 
     /// The JSON Schema of the table that `read` reads.
@@ -67,6 +79,7 @@ impl<'a> Keys<'a> {
             table,
             asked: Vec::new(),
             resolved: toml::Table::new(),
+            files: Vec::new(),
             fault: None,
             schemas: None,
         }
@@ -120,10 +133,7 @@ impl<'a> Keys<'a> {
     ) -> F::Value {
         let value = self.or(key, about, form, default);
         if let Some(reason) = unused {
-            self.resolved.remove(key);
-            if self.has(key) {
-                self.refuse(key, reason);
-            }
+            self.unused(key, reason);
         }
         value
     }
@@ -149,6 +159,7 @@ impl<'a> Keys<'a> {
         let value = read(&mut inner);
         inner.refuse_unasked(|_| None);
         self.note(inner.fault);
+        self.files.extend(inner.files);
         if !inner.resolved.is_empty() {
             self.resolved.insert(key.into(), inner.resolved.into());
         }
@@ -191,10 +202,36 @@ impl<'a> Keys<'a> {
                 .then(|| format!("it is for {}, not {}", takers.join(" or "), kind.name))
         });
         self.note(inner.fault);
+        self.files.extend(inner.files);
         let resolved =
             if inner.resolved.len() == 1 { kind.name.into() } else { inner.resolved.into() };
         self.resolved.insert(key.into(), resolved);
         Some(value)
+    }
+
+    /// As [`kind`](Self::kind), for a key that must be there. `None` only after a fault.
+    pub fn required_kind<T>(
+        &mut self,
+        key: &'static str,
+        about: &str,
+        kinds: &[Kind<T>],
+    ) -> Option<T> {
+        if !self.has(key) {
+            let names: Vec<_> = kinds.iter().map(|kind| kind.name).collect();
+            self.missing(&format!("{key}.kind"), form::one_of(&names, None));
+        }
+        self.kind(key, about, kinds, None)
+    }
+
+    /// Refuses a known key that does not apply here, if the user wrote it.
+    pub fn unused(&mut self, key: &'static str, reason: &str) {
+        if !self.asked.contains(&key) {
+            self.asked.push(key);
+        }
+        self.resolved.remove(key);
+        if self.has(key) {
+            self.refuse(key, reason);
+        }
     }
 
     fn kinds_schema<T>(kinds: &[Kind<T>]) -> serde_json::Value {
@@ -247,6 +284,7 @@ impl<'a> Keys<'a> {
             form.placeholder()
         });
         self.resolved.insert(key.into(), form.write(&value));
+        self.files.extend(form.file(&value).map(|path| (format!("{}{key}", self.prefix), path)));
         Some(value)
     }
 

@@ -4,11 +4,13 @@ pub mod array;
 mod error;
 pub mod form;
 mod keys;
+pub mod memory;
 pub mod npz;
 mod setting;
 pub mod table;
 pub mod text;
+pub mod units;
 
 pub use error::{Fault, InputError, Place, nearest};
-pub use keys::{Keys, Kind};
+pub use keys::{Keys, Kind, Resolved};
 pub use setting::{Body, Setting};

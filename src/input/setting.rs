@@ -104,6 +104,22 @@ impl Setting {
         self.entries().iter().find(|(name, _)| name == key).map(|(_, value)| value)
     }
 
+    /// The value under one key of a table, to change.
+    pub fn entry_mut(&mut self, key: &str) -> Option<&mut Self> {
+        let Body::Table(entries) = &mut self.body else { return None };
+        entries.iter_mut().find(|(name, _)| name == key).map(|(_, value)| value)
+    }
+
+    /// The value under a dotted key.
+    pub fn get(&self, dotted: &str) -> Option<&Self> {
+        dotted.split('.').try_fold(self, Self::entry)
+    }
+
+    /// Whether this can be a dotted key: no part is empty, and it is no deeper than any scenario.
+    pub fn is_key(dotted: &str) -> bool {
+        dotted.split('.').count() <= 8 && dotted.split('.').all(|part| !part.trim().is_empty())
+    }
+
     /// Where a dotted key was written, or else the nearest table around it.
     pub fn place_of(&self, dotted: &str) -> &Place {
         let (key, rest) = dotted.split_once('.').unwrap_or((dotted, ""));
@@ -133,11 +149,11 @@ impl Setting {
 
     /// Takes out the value under a dotted key.
     pub fn remove(&mut self, dotted: &str) -> Option<Self> {
-        let Body::Table(entries) = &mut self.body else { return None };
-        match dotted.split_once('.') {
-            Some((key, rest)) => entries.iter_mut().find(|(name, _)| name == key)?.1.remove(rest),
-            None => Some(entries.remove(entries.iter().position(|(name, _)| name == dotted)?).1),
+        if let Some((key, rest)) = dotted.split_once('.') {
+            return self.entry_mut(key)?.remove(rest);
         }
+        let Body::Table(entries) = &mut self.body else { return None };
+        Some(entries.remove(entries.iter().position(|(name, _)| name == dotted)?).1)
     }
 
     /// The value without its places.

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::{panic, thread};
 
 use super::{InputError, text};
 
@@ -83,18 +84,34 @@ impl Table {
         Rows::new(self, self.delimiter).skip(self.titles)
     }
 
-    /// Calls `visit` on each of [`rows`](Self::rows) after the first `skip`, without allocating.
-    pub fn visit_rows(
+    /// Folds [`rows`](Self::rows), after the first `skip`, on all cores. Gives one state for each
+    /// stretch of the file, in order, or else the file's first fault.
+    pub(crate) fn fold_rows<T: Send>(
         &self,
         skip: usize,
-        mut visit: impl FnMut(&Row<'_>) -> Result<(), InputError>,
-    ) -> Result<(), InputError> {
+        start: impl Fn() -> T + Sync,
+        add: impl Fn(&mut T, &Row<'_>) -> Result<(), InputError> + Sync,
+    ) -> Result<Vec<T>, InputError> {
         let mut rows = Rows::new(self, self.delimiter);
         rows.by_ref().take(self.titles + skip).try_for_each(|row| row.map(drop))?;
-        while let Some(row) = rows.advance()? {
-            visit(row)?;
-        }
-        Ok(())
+        let fold = |&(text, line): &(&str, usize)| {
+            let (mut state, mut rows) = (start(), Rows::within(self, self.delimiter, text, line));
+            while let Some(row) = rows.advance()? {
+                add(&mut state, row)?;
+            }
+            Ok(state)
+        };
+        let stretches = rows.stretches(thread::available_parallelism().map_or(1, usize::from));
+        thread::scope(|scope| {
+            let spawn =
+                |part| (part, thread::Builder::new().spawn_scoped(scope, move || fold(part)));
+            let others: Vec<_> = stretches[1..].iter().map(spawn).collect();
+            let others = others.into_iter().map(|(part, thread)| match thread {
+                Ok(thread) => thread.join().unwrap_or_else(|cause| panic::resume_unwind(cause)),
+                Err(_) => fold(part),
+            });
+            [fold(&stretches[0])].into_iter().chain(others).collect()
+        })
     }
 
     fn sample(&self, delimiter: u8) -> Vec<Row<'_>> {

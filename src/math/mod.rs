@@ -1,3 +1,16 @@
 //! Vectors, constraint sets and random streams.
 
+mod exp;
+mod lane;
 pub mod random;
+mod set;
+mod tree;
+mod vector;
+
+pub use exp::exp_nonpositive;
+pub use lane::Real;
+pub(crate) use lane::{Lane, Sum, combine, vectorized};
+pub use set::Set;
+pub use tree::{spread, tree_sum};
+pub(crate) use vector::with_real;
+pub use vector::{Precision, Vector};

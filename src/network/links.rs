@@ -1,9 +1,9 @@
 //! `[links]` and the modelled clock.
 
 use super::Graph;
-use super::units::{BANDWIDTH, DURATION};
 use crate::input::Keys;
 use crate::input::form::Number;
+use crate::input::units::{BANDWIDTH, DURATION};
 
 /// What the modelled deployment's links and machines cost. Times are in seconds.
 #[derive(Debug, Clone, PartialEq)]

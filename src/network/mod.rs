@@ -4,16 +4,18 @@ mod distance;
 mod file;
 mod graph;
 mod links;
+mod message;
 mod settings;
 mod spectrum;
 mod topology;
-mod units;
 mod weights;
 
 use std::sync::OnceLock;
 
 pub use graph::{Graph, MAX_AGENTS, MAX_EDGES};
 pub use links::Links;
+pub(crate) use message::{Board, Source};
+pub use message::{Inbox, Outbox};
 pub use settings::{GRAPH_KEYS, NetworkSettings};
 pub use topology::{TOPOLOGIES, Topology};
 

@@ -17,9 +17,34 @@ pub(super) struct Rows<'a> {
 
 impl<'a> Rows<'a> {
     pub fn new(table: &'a Table, delimiter: u8) -> Self {
+        Self::within(table, delimiter, &table.text, 1)
+    }
+
+    /// The rows in `rest`, a run of whole lines of the table that starts on `line`.
+    pub fn within(table: &'a Table, delimiter: u8, rest: &'a str, line: usize) -> Self {
         let parser = csv_core::ReaderBuilder::new().delimiter(delimiter).build();
         let row = Row { table, line: 0, text: "".into(), spans: Vec::new() };
-        Self { delimiter, parser, rest: &table.text, line: 1, row }
+        Self { delimiter, parser, rest, line, row }
+    }
+
+    /// What is left, as up to `count` runs of whole rows with their first lines. Only text without
+    /// quotes is cut, since a line break between quotes ends no row.
+    pub fn stretches(&self, count: usize) -> Vec<(&'a str, usize)> {
+        const SHORTEST: usize = 1 << 18;
+        let (mut rest, mut line, mut stretches) = (self.rest, self.line, Vec::new());
+        let length = if rest.contains('"') { rest.len() } else { SHORTEST.max(rest.len() / count) };
+        while let Some(end) =
+            rest.as_bytes().get(length..).and_then(|far| memchr::memchr(b'\n', far))
+        {
+            let (stretch, after) = rest.split_at(length + end + 1);
+            stretches.push((stretch, line));
+            let bytes = stretch.as_bytes();
+            line += memchr::memchr_iter(b'\n', bytes).count();
+            line += memchr::memchr_iter(b'\r', bytes).filter(|at| bytes[at + 1] != b'\n').count();
+            rest = after;
+        }
+        stretches.push((rest, line));
+        stretches
     }
 
     /// Moves to the next row.

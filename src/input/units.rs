@@ -14,7 +14,7 @@ struct Unit {
 
 /// A kind of measurement.
 #[derive(Clone, Copy)]
-pub(super) struct Quantity {
+pub struct Quantity {
     unit: fn(&str) -> Option<Unit>,
     /// The units we write, from the largest, with their powers of ten.
     written: [(&'static str, i32); 4],
@@ -23,7 +23,7 @@ pub(super) struct Quantity {
 }
 
 /// A time, in seconds.
-pub(super) const DURATION: Quantity = Quantity {
+pub const DURATION: Quantity = Quantity {
     unit: time_unit,
     written: [("s", 0), ("ms", -3), ("us", -6), ("ns", -9)],
     range: (0.0, 1e9),
@@ -31,7 +31,7 @@ pub(super) const DURATION: Quantity = Quantity {
 };
 
 /// A rate, in bits a second.
-pub(super) const BANDWIDTH: Quantity = Quantity {
+pub const BANDWIDTH: Quantity = Quantity {
     unit: rate_unit,
     written: [("Gbps", 9), ("Mbps", 6), ("kbps", 3), ("bps", 0)],
     range: (1.0, f64::MAX),
