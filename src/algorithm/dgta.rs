@@ -1,0 +1,84 @@
+//! Gradient tracking with descent ascent: Algorithms 1 and 2 of You, Huang and Pu,
+//! *Decentralized Min-Max Optimization with Gradient Tracking*.
+//!
+//! ```text
+//! x' = W(x − η_x g)        y' = Proj(y + η_y k)        g' = W(g + h' − h)
+//! ```
+//!
+//! `(h, k)` are the gradients at `(x, y)`, and g starts at h. The paper's listings print i for j
+//! inside the sum that mixes g; its proofs use j, as here.
+
+use super::{Agent, Batching, Local, Method, State};
+use crate::input::Keys;
+use crate::math::Vector;
+use crate::network::{Inbox, Outbox};
+
+/// DGTA, or DSGTA if `STOCHASTIC`. They differ only in where the gradients come from.
+#[derive(Debug, Clone, Copy)]
+pub struct Tracking<const STOCHASTIC: bool>;
+
+/// Gradient tracking with exact gradients.
+pub type Dgta = Tracking<false>;
+
+/// Gradient tracking with mini-batches.
+pub type Dsgta = Tracking<true>;
+
+impl<const STOCHASTIC: bool> Method for Tracking<STOCHASTIC> {
+    const NAME: &'static str = if STOCHASTIC { "dsgta" } else { "dgta" };
+    const ABOUT: &'static str = if STOCHASTIC {
+        "Descent ascent with gradient tracking, on mini-batches"
+    } else {
+        "Descent ascent with gradient tracking"
+    };
+    const EXCHANGES: usize = 2;
+    const BATCH: Batching = if STOCHASTIC { Batching::Required } else { Batching::Never };
+    const TRACKS: bool = true;
+
+    type Agent = Tracker;
+
+    fn read(_: &mut Keys<'_>) -> Self {
+        Self
+    }
+
+    fn agent(&self, mut local: Local) -> Tracker {
+        let (x, h) = local.start();
+        Tracker { local, x, g: h.clone(), h }
+    }
+}
+
+/// One agent of DGTA or DSGTA.
+pub struct Tracker {
+    local: Local,
+    x: Vector,
+    g: Vector,
+    h: Vector,
+}
+
+impl Agent for Tracker {
+    #[inline(always)]
+    fn send(&mut self, exchange: usize, outbox: &mut Outbox<'_>) {
+        let Self { local, x, g, h } = self;
+        match exchange {
+            0 => outbox.send([(1.0, x), (-local.eta_x, g)]),
+            _ => outbox.send([(1.0, g), (1.0, h)]),
+        }
+    }
+
+    #[inline(always)]
+    fn receive(&mut self, exchange: usize, inbox: &Inbox<'_>) {
+        let Self { local, x, g, h } = self;
+        match exchange {
+            0 => {
+                local.ascend();
+                inbox.mix_into(x);
+                g.add([(-1.0, h)]);
+                local.gradient(x, h);
+            }
+            _ => inbox.mix_into(g),
+        }
+    }
+
+    fn state(&mut self) -> State<'_> {
+        State::new(&mut self.local, &mut self.x, [&mut self.g, &mut self.h])
+    }
+}

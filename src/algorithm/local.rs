@@ -1,0 +1,97 @@
+//! An agent's own side of the problem: its objective, its y, its mini-batches and its step sizes.
+
+use rand::RngExt;
+
+use crate::math::Vector;
+use crate::math::random::stream;
+use crate::problem::{Draw, DualSpace, Objective, Problem, Query, Wanted};
+
+/// The settings that every method shares.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Steps {
+    /// The step size in x.
+    pub eta_x: f64,
+    /// The step size in y. By default each agent takes it from its own curvature.
+    pub eta_y: Option<f64>,
+    /// The samples in a mini-batch; `None` for exact gradients.
+    pub batch: Option<usize>,
+}
+
+/// What a method may know and do besides exchanging messages.
+pub struct Local {
+    /// The agent's own variable, which is never sent.
+    pub y: Vector,
+    /// The gradient in y, from the last call of [`gradient`](Self::gradient).
+    pub k: Vector,
+    /// The step size in x.
+    pub eta_x: f64,
+    /// The step size in y.
+    pub eta_y: f64,
+    pub(crate) objective: Box<dyn Objective>,
+    pub(crate) dual: DualSpace,
+    /// The last mini-batch, if the method takes them.
+    pub(crate) draw: Option<Box<Draw>>,
+    /// One for each `∇_x` and each `∇_y` since the start.
+    pub(crate) gradients: u64,
+    dim: u32,
+}
+
+impl Local {
+    /// Agent `agent`'s side of `problem`. Its mini-batches follow from `seed`.
+    pub fn new(problem: &dyn Problem, agent: usize, steps: Steps, seed: u64) -> Self {
+        let objective = problem.objective(agent);
+        let dual = objective.dual();
+        let draw = steps.batch.map(|size| {
+            let records = vec![0; if objective.records() == 0 { 0 } else { size }];
+            Box::new(Draw { size, records, stream: stream(seed, "samples", agent) })
+        });
+        Self {
+            y: dual.start(problem.precision()),
+            k: dual.gradient(steps.batch, problem.precision()),
+            eta_x: steps.eta_x,
+            eta_y: steps.eta_y.unwrap_or_else(|| 0.5 / objective.concavity(steps.batch)),
+            objective,
+            dual,
+            draw,
+            gradients: 0,
+            dim: u32::try_from(problem.dim()).expect("x has fewer than 2³² entries"),
+        }
+    }
+
+    /// The starting x, and the gradient `h` there.
+    pub fn start(&mut self) -> (Vector, Vector) {
+        let mut x = Vector::zeros(self.dim as usize, self.y.precision());
+        let mut h = x.clone();
+        self.objective.start(&mut x);
+        self.gradient(&x, &mut h);
+        (x, h)
+    }
+
+    /// Both gradients at `(x, y)`, from one new mini-batch or else exactly: `∇_x` into `h`, and
+    /// `∇_y` into [`k`](Self::k).
+    #[inline(always)]
+    pub fn gradient(&mut self, x: &Vector, h: &mut Vector) {
+        if let Some(draw) = &mut self.draw {
+            let records = self.objective.records() as u32;
+            draw.records
+                .iter_mut()
+                .for_each(|record| *record = draw.stream.random_range(0..records));
+        }
+        let query = Query { x, y: &self.y, draw: self.draw.as_deref_mut(), wanted: Wanted::Both };
+        self.objective.gradient(query, h, &mut self.k);
+        self.gradients += 2;
+    }
+
+    /// `y = Proj(y + η_y k)`. After a mini-batch, only the drawn records' rows move.
+    #[inline(always)]
+    pub fn ascend(&mut self) {
+        let drawn = self.draw.as_deref().map(|draw| &draw.records[..]);
+        self.dual.ascend(&mut self.y, self.eta_y, &self.k, drawn);
+    }
+
+    /// The gradients so far, each weighted by the records that it covered.
+    pub(crate) fn samples(&self) -> u64 {
+        self.gradients
+            * self.draw.as_ref().map_or(self.objective.records().max(1), |draw| draw.size) as u64
+    }
+}

@@ -1,0 +1,157 @@
+//! Records as dense rows, and the selection of them that one gradient covers.
+
+use std::ops::Range;
+
+use bytemuck::cast_slice_mut;
+
+use crate::data::Records;
+use crate::math::{Lane, Precision, Real, Sum, Vector, combine, vectorized, with_real};
+
+/// Labelled records, each a row of whole lanes.
+pub(super) struct Examples {
+    features: Vector,
+    classes: Vec<u32>,
+    width: usize,
+}
+
+impl Examples {
+    pub(super) fn new(records: &Records, width: usize, precision: Precision) -> Self {
+        let stride = precision.padded(width);
+        let mut features = Vector::zeros(records.len() * stride, precision);
+        let mut values = vec![0.0; width];
+        with_real!(precision, T => {
+            for (record, row) in features.entries_mut::<T>().chunks_exact_mut(stride).enumerate() {
+                records.write_features(record, &mut values);
+                row.iter_mut().zip(&values).for_each(|(entry, &value)| *entry = T::nearest(value));
+            }
+        });
+        Self {
+            features,
+            classes: (0..records.len()).map(|record| records.class(record) as u32).collect(),
+            width,
+        }
+    }
+
+    pub(super) fn row_bytes(width: usize, precision: Precision) -> u64 {
+        (precision.padded(width) * precision.bytes()) as u64
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.classes.len()
+    }
+
+    pub(super) fn width(&self) -> usize {
+        self.width
+    }
+
+    pub(super) fn features(&self) -> &Vector {
+        &self.features
+    }
+}
+
+/// Some of the examples, clean or perturbed. Its *draws* are numbered from 0.
+pub(super) struct Batch<'a> {
+    examples: &'a Examples,
+    /// δ, a row for each example, and γ.
+    perturbation: Option<(&'a Vector, f64)>,
+    selection: Selection<'a>,
+}
+
+enum Selection<'a> {
+    Run(Range<usize>),
+    Drawn(&'a [u32]),
+}
+
+impl<'a> Batch<'a> {
+    pub(super) fn clean(examples: &'a Examples, records: Range<usize>) -> Self {
+        Self { examples, perturbation: None, selection: Selection::Run(records) }
+    }
+
+    pub(super) fn perturbed(
+        examples: &'a Examples,
+        offsets: &'a Vector,
+        gamma: f64,
+        drawn: Option<&'a [u32]>,
+    ) -> Self {
+        let selection = drawn.map_or(Selection::Run(0..examples.len()), Selection::Drawn);
+        Self { examples, perturbation: Some((offsets, gamma)), selection }
+    }
+
+    pub(super) fn len(&self) -> usize {
+        match &self.selection {
+            Selection::Run(records) => records.len(),
+            Selection::Drawn(records) => records.len(),
+        }
+    }
+
+    /// The draws, `size` at a time.
+    pub(super) fn chunks(&self, size: usize) -> impl Iterator<Item = Range<usize>> + use<> {
+        let len = self.len();
+        (0..len).step_by(size).map(move |start| start..(start + size).min(len))
+    }
+
+    #[inline(always)]
+    pub(super) fn class(&self, draw: usize) -> usize {
+        self.examples.classes[self.record(draw)] as usize
+    }
+
+    /// Writes `ξ + δ` for each of `draws` into the rows of `out`.
+    pub(super) fn write_inputs<T: Real>(&self, draws: Range<usize>, out: &mut [T]) {
+        self.for_each_row(
+            draws,
+            out,
+            #[inline(always)]
+            |row, span| {
+                let clean = (1.0, &self.examples.features.lanes()[span.clone()]);
+                match self.perturbation {
+                    Some((offsets, _)) => {
+                        combine::<T, 2>(row, Sum::Replace, [clean, (1.0, &offsets.lanes()[span])])
+                    }
+                    None => combine::<T, 1>(row, Sum::Replace, [clean]),
+                }
+            },
+        );
+    }
+
+    /// Adds the gradient of the mean penalty, `−2γδ/len`, for each of `draws` to the rows of `k`.
+    pub(super) fn add_penalty<T: Real>(&self, draws: Range<usize>, k: &mut [T]) {
+        let Some((offsets, gamma)) = self.perturbation else { return };
+        let weight = -2.0 * gamma / self.len() as f64;
+        self.for_each_row(
+            draws,
+            k,
+            #[inline(always)]
+            |row, span| combine::<T, 1>(row, Sum::Add, [(weight, &offsets.lanes()[span])]),
+        );
+    }
+
+    #[inline(always)]
+    fn record(&self, draw: usize) -> usize {
+        match &self.selection {
+            Selection::Run(records) => records.start + draw,
+            Selection::Drawn(records) => records[draw] as usize,
+        }
+    }
+
+    /// Visits each row of `rows`, with the lanes that its record takes among the examples.
+    #[inline(always)]
+    fn for_each_row<T: Real>(
+        &self,
+        draws: Range<usize>,
+        rows: &mut [T],
+        visit: impl Fn(&mut [Lane], Range<usize>),
+    ) {
+        let lanes = self.examples.features.precision().lanes(self.examples.width);
+        vectorized(
+            #[inline(always)]
+            || {
+                for (draw, row) in
+                    draws.zip(cast_slice_mut::<T, Lane>(rows).chunks_exact_mut(lanes))
+                {
+                    let start = self.record(draw) * lanes;
+                    visit(row, start..start + lanes);
+                }
+            },
+        );
+    }
+}
