@@ -1,0 +1,182 @@
+//! A block: some agents, their rows of W, and a channel to and from each neighboring block.
+//!
+//! In each exchange a block fills one board and sends every neighbor a handle to it. A neighbor
+//! drops that handle before it sends its own next one, so two boards take turns without a copy or
+//! an allocation, and a channel never holds more than two parcels.
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::time::Instant;
+
+use crossbeam_channel::{Receiver, Sender, TryRecvError, bounded};
+
+use super::barrier::Aborted;
+use super::cohort::{Cohort, Sweep};
+use super::{Blueprint, Traffic};
+use crate::algorithm::{AgentPanic, State};
+use crate::math::{Lane, tree_sum};
+use crate::network::{Board, Source};
+
+struct Parcel {
+    board: Board,
+    sent: Option<Instant>,
+}
+
+pub(super) struct Block {
+    /// The numbers of its agents.
+    pub agents: Range<usize>,
+    /// The neighboring blocks, ascending.
+    pub neighbors: Vec<u32>,
+    pub traffic: Traffic,
+    cohort: Box<dyn Cohort>,
+    /// The agent last stepped, from 0.
+    current: usize,
+    source_counts: Box<[u32]>,
+    sources: Box<[Source]>,
+    /// Its own board of this exchange, then its neighbors' as they are collected.
+    boards: Vec<Board>,
+    spare: Board,
+    message_bytes: usize,
+    senders: Vec<Sender<Parcel>>,
+    receivers: Vec<Receiver<Parcel>>,
+}
+
+/// Makes a block for each range of agents, and joins them.
+pub(super) fn build(
+    ranges: &[Range<usize>],
+    blueprint: &Blueprint<'_>,
+) -> Result<Vec<Block>, AgentPanic> {
+    let make =
+        |group: Range<usize>| group.map(|index| Block::new(ranges, index, blueprint)).collect();
+    let concatenate = |left: Result<Vec<_>, AgentPanic>, right: Result<Vec<_>, _>| {
+        Ok(left?.into_iter().chain(right?).collect())
+    };
+    let mut blocks = tree_sum(ranges.len(), &make, &concatenate)?;
+    // Senders come in ascending order, so each block's receivers line up with its neighbors.
+    for from in 0..blocks.len() {
+        for link in 0..blocks[from].neighbors.len() {
+            let (sender, receiver) = bounded(2);
+            blocks[from].senders.push(sender);
+            let to = blocks[from].neighbors[link] as usize;
+            blocks[to].receivers.push(receiver);
+        }
+    }
+    Ok(blocks)
+}
+
+impl Block {
+    fn new(
+        ranges: &[Range<usize>],
+        index: usize,
+        blueprint: &Blueprint<'_>,
+    ) -> Result<Self, AgentPanic> {
+        let agents = ranges[index].clone();
+        let rows = agents.clone().flat_map(|agent| blueprint.network.row(agent));
+        // `board` is first the sender's block, and then that block's place in `boards`.
+        let mut sources: Box<[Source]> = rows
+            .map(|(sender, weight)| {
+                let is_own = agents.contains(&sender);
+                let block = if is_own {
+                    index
+                } else {
+                    ranges.partition_point(|range| range.end <= sender)
+                };
+                Source { weight, board: block as u32, row: (sender - ranges[block].start) as u32 }
+            })
+            .collect();
+        let mut neighbors: Vec<u32> = sources
+            .iter()
+            .map(|source| source.board)
+            .filter(|&block| block as usize != index)
+            .collect();
+        neighbors.sort_unstable();
+        neighbors.dedup();
+        neighbors.shrink_to_fit();
+        for source in &mut sources {
+            source.board = neighbors.binary_search(&source.board).map_or(0, |link| link as u32 + 1);
+        }
+        let lanes = agents.len() * blueprint.message_bytes.div_ceil(size_of::<Lane>());
+        let board = || std::iter::repeat_n(Lane::ZERO, lanes).collect::<Board>();
+        Ok(Self {
+            cohort: blueprint.method.cohort(agents.clone(), blueprint.local)?,
+            source_counts: agents
+                .clone()
+                .map(|agent| blueprint.network.graph().degree(agent) as u32 + 1)
+                .collect(),
+            agents,
+            neighbors,
+            traffic: Traffic::default(),
+            current: 0,
+            sources,
+            boards: vec![board()],
+            spare: board(),
+            message_bytes: blueprint.message_bytes,
+            senders: Vec::new(),
+            receivers: Vec::new(),
+        })
+    }
+
+    /// Has each agent receive one exchange, whose boards must be collected, and fill its next message.
+    pub(super) fn sweep(&mut self, receive: Option<usize>, send: Option<usize>) {
+        self.cohort.sweep(Sweep {
+            receive,
+            send,
+            source_counts: &self.source_counts,
+            sources: &self.sources,
+            boards: &self.boards,
+            out: if send.is_some() { Arc::make_mut(&mut self.spare) } else { &mut [] },
+            lanes: self.message_bytes.div_ceil(size_of::<Lane>()),
+            current: &mut self.current,
+        });
+        self.boards.truncate(1);
+    }
+
+    /// Sends the messages that the last sweep filled.
+    pub(super) fn publish(&mut self, sent: Option<Instant>) -> Result<(), Aborted> {
+        std::mem::swap(&mut self.boards[0], &mut self.spare);
+        for sender in &self.senders {
+            sender.send(Parcel { board: self.boards[0].clone(), sent }).map_err(|_| Aborted)?;
+        }
+        let messages = (self.sources.len() - self.agents.len()) as u64;
+        self.traffic.messages += messages;
+        self.traffic.bytes += messages * self.message_bytes as u64;
+        Ok(())
+    }
+
+    /// Takes the boards that have arrived, and says whether all have.
+    pub(super) fn try_collect(&mut self) -> Result<bool, Aborted> {
+        for receiver in &self.receivers[self.boards.len() - 1..] {
+            match receiver.try_recv() {
+                Ok(parcel) => self.boards.push(parcel.board),
+                Err(TryRecvError::Empty) => return Ok(false),
+                Err(TryRecvError::Disconnected) => return Err(Aborted),
+            }
+        }
+        Ok(true)
+    }
+
+    /// Waits for every board, yielding `patience` times for each before it sleeps. `arrived` gets
+    /// the time at which each was sent, if it carries one.
+    pub(super) fn collect(
+        &mut self,
+        patience: u32,
+        mut arrived: impl FnMut(Instant),
+    ) -> Result<(), Aborted> {
+        for receiver in &self.receivers[self.boards.len() - 1..] {
+            let soon = (0..patience)
+                .find_map(|_| receiver.try_recv().map_err(|_| std::thread::yield_now()).ok());
+            let parcel = soon.map_or_else(|| receiver.recv().map_err(|_| Aborted), Ok)?;
+            parcel.sent.map(&mut arrived);
+            self.boards.push(parcel.board);
+        }
+        Ok(())
+    }
+
+    pub(super) fn current_agent(&self) -> usize {
+        self.agents.start + self.current
+    }
+
+    pub(super) fn states(&mut self) -> impl Iterator<Item = State<'_>> {
+        self.cohort.states()
+    }
+}

@@ -1,0 +1,84 @@
+//! Measured times, in HDR histograms.
+
+use std::ops::{Index, IndexMut};
+use std::sync::Arc;
+use std::time::Duration;
+
+use hdrhistogram::Histogram;
+use parking_lot::Mutex;
+
+/// Longer times count as this: a day, in nanoseconds.
+const LONGEST: u64 = 86_400_000_000_000;
+/// The samples that a thread gathers before it takes the shared lock.
+const BUFFER: usize = 128;
+
+/// What was timed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Latency {
+    /// A whole round.
+    Round,
+    /// An agent's own work in a round.
+    Compute,
+    /// A message, from its sending to its receipt.
+    Message,
+    /// The wait at the barrier.
+    Barrier,
+}
+
+impl Latency {
+    /// All of them.
+    pub const ALL: [Self; 4] = [Self::Round, Self::Compute, Self::Message, Self::Barrier];
+
+    /// Its name in result files.
+    pub fn name(self) -> &'static str {
+        ["round", "compute", "message", "barrier"][self as usize]
+    }
+}
+
+/// A histogram of nanoseconds for each [`Latency`], to two significant figures.
+#[derive(Debug, Clone)]
+pub struct Latencies([Histogram<u64>; 4]);
+
+impl Default for Latencies {
+    fn default() -> Self {
+        Self(Latency::ALL.map(|_| Histogram::new_with_bounds(1, LONGEST, 2).expect("valid bounds")))
+    }
+}
+
+impl Index<Latency> for Latencies {
+    type Output = Histogram<u64>;
+
+    fn index(&self, latency: Latency) -> &Histogram<u64> {
+        &self.0[latency as usize]
+    }
+}
+
+impl IndexMut<Latency> for Latencies {
+    fn index_mut(&mut self, latency: Latency) -> &mut Histogram<u64> {
+        &mut self.0[latency as usize]
+    }
+}
+
+/// One thread's way into the shared histograms. Histograms of its own would take 150 KiB a thread.
+pub(super) struct Recorder {
+    samples: Vec<(Latency, u64)>,
+    shared: Arc<Mutex<Latencies>>,
+}
+
+impl Recorder {
+    pub(super) fn new(shared: &Arc<Mutex<Latencies>>) -> Self {
+        Self { samples: Vec::with_capacity(BUFFER), shared: shared.clone() }
+    }
+
+    pub(super) fn record(&mut self, latency: Latency, time: Duration) {
+        self.samples.push((latency, time.as_nanos() as u64));
+        if self.samples.len() == BUFFER {
+            self.flush();
+        }
+    }
+
+    pub(super) fn flush(&mut self) {
+        let mut shared = self.shared.lock();
+        self.samples.drain(..).for_each(|(latency, time)| shared[latency].saturating_record(time));
+    }
+}

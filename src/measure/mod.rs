@@ -1,0 +1,14 @@
+//! The observer: convergence measures from the agents' states between rounds.
+//!
+//! It is not an agent. Its reads are no traffic, its time is not the run's, and it keeps nothing
+//! from one row to the next, so no measure depends on how often measures are taken.
+
+mod health;
+mod ladder;
+mod observer;
+mod row;
+
+pub use health::{Divergence, Health};
+pub use ladder::Ladder;
+pub use observer::{Observation, View, columns, mean_x, observe};
+pub use row::{Cell, Row, TOTALS, is_better_when_higher};
