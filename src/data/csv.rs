@@ -150,9 +150,9 @@ impl Layout {
     }
 
     fn read(&self, table: &Table, options: &Options) -> Result<Reading, InputError> {
-        let (mut values, mut labels) = (Vec::new(), Labels::new(table.path()));
+        let empty = || (Vec::new(), Labels::new(table.path()));
         let skip = usize::from(self.names.is_some());
-        table.visit_rows(skip, |row| {
+        let stretches = table.fold_rows(skip, empty, |(values, labels), row| {
             let is_unused = |column: usize| row.cell(column).is_empty();
             if row.width() < self.width && is_unused(self.label)
                 || !(self.width..row.width()).all(is_unused)
@@ -163,12 +163,19 @@ impl Layout {
                 let first = table.rows().flatten().nth(skip).unwrap_or_else(|| row.clone());
                 return Err(first.error(format!("column {} is empty, but not below", gap + 1)));
             }
-            text::reserve(table.path(), &mut values, self.features.len())?;
+            text::reserve(table.path(), values, self.features.len())?;
             for &column in &self.features {
                 values.push(feature(row, column).ok_or_else(|| not_a_feature(row, column))?);
             }
             labels.push(label(row, self.label)?, Some(row.line()))
         })?;
+        let mut stretches = stretches.into_iter();
+        let (mut values, mut labels) = stretches.next().unwrap_or_else(empty);
+        for (more_values, more_labels) in stretches {
+            text::reserve(table.path(), &mut values, more_values.len())?;
+            values.extend(more_values);
+            labels.append(more_labels)?;
+        }
         let (features, mut notes) = (self.features.len(), self.notes.clone());
         let first_feature = || values.iter().step_by(features).map(|&value| Some(value));
         if self.features.first() == Some(&0)

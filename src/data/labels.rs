@@ -58,7 +58,7 @@ impl fmt::Display for Label {
 #[derive(Debug)]
 pub(super) struct Labels {
     path: PathBuf,
-    /// Each distinct label, with its number in order of appearance and its first line.
+    /// Each distinct label, with the number that stands for it and its first line.
     distinct: BTreeMap<Label, (u32, Option<usize>)>,
     of_records: Vec<u32>,
 }
@@ -78,15 +78,31 @@ impl Labels {
 
     /// Adds the next record's label.
     pub fn push(&mut self, label: Label, line: Option<usize>) -> Result<(), InputError> {
+        let number = self.number_of(label, line)?;
+        text::reserve(&self.path, &mut self.of_records, 1)?;
+        self.of_records.push(number);
+        Ok(())
+    }
+
+    /// Adds the labels of a later part of the same file.
+    pub fn append(&mut self, later: Self) -> Result<(), InputError> {
+        let mut renumbered = vec![0; later.distinct.len()];
+        for (label, (number, line)) in later.distinct {
+            renumbered[number as usize] = self.number_of(label, line)?;
+        }
+        text::reserve(&self.path, &mut self.of_records, later.of_records.len())?;
+        self.of_records.extend(later.of_records.iter().map(|&number| renumbered[number as usize]));
+        Ok(())
+    }
+
+    fn number_of(&mut self, label: Label, line: Option<usize>) -> Result<u32, InputError> {
         let next = self.distinct.len() as u32;
         let (number, _) = *self.distinct.entry(label).or_insert((next, line));
         if self.distinct.len() > MAX_CLASSES {
             let message = format!("there are over {MAX_CLASSES} distinct labels; {WRONG_COLUMN}");
             return Err(InputError::in_file(&self.path, message));
         }
-        text::reserve(&self.path, &mut self.of_records, 1)?;
-        self.of_records.push(number);
-        Ok(())
+        Ok(number)
     }
 
     /// Each record's place in `classes`, which is sorted.

@@ -84,6 +84,16 @@ fn faults_name_their_place_and_the_key_that_settles_them() {
 }
 
 #[test]
+fn a_long_file_keeps_its_order_classes_and_line_numbers() {
+    let rows = || (0..60_000).map(|at| (vec![at as f64], 6 - at / 9000));
+    let endings = ["\n", "\r\n", "\r"].iter().cycle();
+    let lines = rows().zip(endings).map(|((x, class), end)| format!("{:?},{class}{end}", x[0]));
+    let text = format!("x,y\n{}", lines.collect::<String>());
+    assert!(read(&text, "") == Ok(rows().collect()));
+    assert_refused(read(&format!("{text},1"), ""), ":60002: column 1 is empty");
+}
+
+#[test]
 fn keys_fix_the_width_and_the_classes() {
     let found = read("1 1:5\n1\n", "features = 3\nfirst_index = 0\nclasses = [1, -1]");
     assert_eq!(found, Ok(vec![(vec![0., 5., 0.], 1), (vec![0.; 3], 1)]));

@@ -1,0 +1,91 @@
+//! `saddlestep run` and `saddlestep compare`.
+
+use std::path::PathBuf;
+
+use super::progress::{self, Display};
+use super::{ScenarioArguments, console};
+use crate::report::format::terminal_text;
+use crate::report::{Status, terminal};
+use crate::run::RunError;
+use crate::scenario::Registry;
+use crate::study::Study;
+
+/// The most lines on what was read. A sweep over seeds or sizes can have one for each run.
+const INPUT_LINES: usize = 12;
+
+#[derive(Debug, clap::Args)]
+pub(super) struct Arguments {
+    #[command(flatten)]
+    scenario: ScenarioArguments,
+    /// A new or empty folder for the results [default: a new one under runs/]
+    #[arg(long, value_name = "DIR", value_hint = clap::ValueHint::DirPath)]
+    out: Option<PathBuf>,
+    /// Continue what is in the folder, also with more rounds, seeds or variants
+    #[arg(long, requires = "out")]
+    resume: bool,
+    /// Show no progress; warnings and results are still printed
+    #[arg(long, short)]
+    quiet: bool,
+}
+
+/// Splits at the commas that are outside a table such as `{ kind = "torus", rows = 2 }`.
+fn split(list: &str) -> impl Iterator<Item = String> {
+    let mut depth = 0;
+    let is_separator = move |c: char| {
+        depth += i32::from(c == '{') - i32::from(c == '}');
+        c == ',' && depth == 0
+    };
+    list.split(is_separator).map(|item| item.trim().into())
+}
+
+pub(super) fn main(
+    arguments: &Arguments,
+    topologies: Option<&[String]>,
+    registry: &Registry,
+) -> Result<Status, RunError> {
+    let draft = arguments.scenario.draft()?;
+    let study = match topologies {
+        Some(lists) => Study::compare(
+            &draft,
+            &lists.iter().flat_map(|list| split(list)).collect::<Vec<_>>(),
+            registry,
+        )?,
+        None => Study::new(&draft, registry)?,
+    };
+    progress::catch_signals();
+    let folder = study.claim(arguments.out.as_deref(), arguments.resume)?;
+    study
+        .inputs()
+        .take(if arguments.quiet { 0 } else { INPUT_LINES })
+        .for_each(|line| console::note(line));
+    let runs = {
+        let display = Display::new(&study, arguments.quiet);
+        study.execute(&folder, |case| display.watch(case))?
+    };
+
+    let table = match &runs[..] {
+        [only] if study.is_single() => terminal::run(&only.summary),
+        runs => terminal::study(runs),
+    };
+    console::print(&format!(
+        "{table}\n\nResults are in {}",
+        terminal_text(&folder.path().to_string_lossy())
+    ))?;
+    for run in
+        runs.iter().filter(|run| matches!(run.summary.status, Status::Diverged | Status::Failed))
+    {
+        let lead = if study.is_single() {
+            "error".into()
+        } else {
+            format!("warning: {}", run.entry.folder)
+        };
+        console::note(&format!("{lead}: {}", run.summary.reason.as_deref().unwrap_or_default()));
+    }
+    let any = |status| runs.iter().any(|run| run.summary.status == status);
+    Ok(match &runs[..] {
+        _ if runs.len() < study.cases().len() || any(Status::Interrupted) => Status::Interrupted,
+        [only] if study.is_single() => only.summary.status,
+        _ if any(Status::Failed) => Status::Failed,
+        _ => Status::Finished,
+    })
+}

@@ -1,0 +1,97 @@
+//! A folder of results, held by one process at a time.
+
+use std::fs::{self, File, TryLockError};
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use super::OutputError;
+use super::files::PARTIAL;
+use crate::input::InputError;
+
+const LOCK: &str = ".lock";
+
+/// Why a folder cannot take results.
+#[derive(Debug, thiserror::Error)]
+pub enum FolderError {
+    /// The user named one that will not do.
+    #[error(transparent)]
+    Refused(#[from] InputError),
+    /// The system would not make it.
+    #[error(transparent)]
+    Output(#[from] OutputError),
+}
+
+/// A folder that no other process writes to. The system lifts the lock however this one ends.
+#[derive(Debug)]
+pub struct Folder {
+    path: PathBuf,
+    _lock: File,
+}
+
+impl Folder {
+    /// The first free `runs/NAME-N`.
+    pub fn fresh(name: &str) -> Result<Self, FolderError> {
+        let runs = Path::new("runs");
+        fs::create_dir_all(runs).map_err(OutputError::on(runs))?;
+        let mut number = 0;
+        loop {
+            number += 1;
+            let path = runs.join(format!("{name}-{number}"));
+            match fs::create_dir(&path) {
+                Ok(()) => return Self::claim(&path, None),
+                Err(cause) if cause.kind() == ErrorKind::AlreadyExists => {}
+                Err(cause) => return Err(OutputError { path, cause }.into()),
+            }
+        }
+    }
+
+    /// A new or empty folder; or, to resume, one that holds the file `resumable`.
+    pub fn claim(path: &Path, resumable: Option<&str>) -> Result<Self, FolderError> {
+        let refuse = |message: &str| FolderError::from(InputError::in_file(path, message));
+        if path.exists() && !path.is_dir() {
+            return Err(refuse("this is a file; `--out` takes a folder"));
+        }
+        fs::create_dir_all(path).map_err(OutputError::on(path))?;
+        let check_contents = || {
+            let mut names = fs::read_dir(path)
+                .map_err(OutputError::on(path))?
+                .flatten()
+                .map(|entry| entry.file_name());
+            // A process that was killed at once leaves no more than these.
+            let is_trace = |name: &Path| {
+                name == LOCK || resumable.is_some_and(|file| *name == *format!("{file}.{PARTIAL}"))
+            };
+            match resumable {
+                _ if names.all(|name| is_trace(name.as_ref())) => Ok(()),
+                Some(file) if path.join(file).exists() => Ok(()),
+                Some(file) => Err(refuse(&format!(
+                    "this folder has no {file}, so this scenario has nothing to resume here"
+                ))),
+                None => Err(refuse(
+                    "this folder is not empty; name another, or continue what is in it with `--resume`",
+                )),
+            }
+        };
+        // A folder that is not ours is left without a trace.
+        let lock_path = path.join(LOCK);
+        if !lock_path.exists() {
+            check_contents()?;
+        }
+        let lock = File::options()
+            .create(true)
+            .append(true)
+            .open(&lock_path)
+            .map_err(OutputError::on(&lock_path))?;
+        // Some network file systems have no locks, which is no reason not to run.
+        if let Err(TryLockError::WouldBlock) = lock.try_lock() {
+            return Err(refuse("another saddlestep process is using this folder"));
+        }
+        check_contents()?;
+        Ok(Self { path: path.into(), _lock: lock })
+    }
+
+    /// Where it is.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+}

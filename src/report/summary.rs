@@ -1,0 +1,137 @@
+//! `summary.json`: how a run ended and what it cost.
+
+use hdrhistogram::Histogram;
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use crate::engine::{Latencies, Latency};
+use crate::measure::Row;
+use crate::problem::Constants;
+
+/// How a run ended.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    /// It ran all its rounds, or spent its budget.
+    Finished,
+    /// It met its target.
+    Converged,
+    /// Its values blew up.
+    Diverged,
+    /// It was asked to stop.
+    Interrupted,
+    /// An agent panicked, or the system refused a thread.
+    Failed,
+}
+
+impl Status {
+    /// Its name in result files.
+    pub fn name(self) -> &'static str {
+        ["finished", "converged", "diverged", "interrupted", "failed"][self as usize]
+    }
+}
+
+/// The outline of one histogram, in seconds. Without samples, all are 0.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[allow(missing_docs, reason = "the names say it")]
+pub struct Percentiles {
+    pub count: u64,
+    pub p50: f64,
+    pub p90: f64,
+    pub p99: f64,
+    pub max: f64,
+}
+
+impl Percentiles {
+    /// The outline of each histogram, by name.
+    pub fn of(latencies: &Latencies) -> IndexMap<String, Self> {
+        let outline = |histogram: &Histogram<u64>| {
+            let at = |quantile| histogram.value_at_quantile(quantile) as f64 / 1e9;
+            Self { count: histogram.len(), p50: at(0.5), p90: at(0.9), p99: at(0.99), max: at(1.0) }
+        };
+        Latency::ALL
+            .into_iter()
+            .map(|latency| (latency.name().into(), outline(&latencies[latency])))
+            .collect()
+    }
+}
+
+/// What tuning chose, and what it cost. None of this cost is in the run's own totals.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Tuning {
+    /// The step size in x, if it was tuned.
+    pub eta_x: Option<f64>,
+    /// The step size in y, if it was tuned.
+    pub eta_y: Option<f64>,
+    /// What it minimized.
+    pub goal: String,
+    /// The seed of the trials' mini-batches, which no scenario can have.
+    pub seed: u64,
+    /// The trial runs.
+    pub trials: u64,
+    /// Their rounds in all.
+    pub rounds: u64,
+    /// The time they took.
+    pub seconds: f64,
+}
+
+/// The contents of `summary.json`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Summary {
+    /// The version of the result files' format.
+    pub format: u32,
+    /// The version of saddlestep.
+    pub version: String,
+    /// How it ended.
+    pub status: Status,
+    /// Why, if the status does not say it all.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// The engine's name.
+    pub engine: String,
+    /// The threads that stepped agents.
+    pub threads: usize,
+    /// The cores of the machine that the process could use.
+    pub cores: usize,
+    /// The rounds run.
+    pub rounds: u64,
+    /// The agents.
+    pub agents: usize,
+    /// The undirected edges.
+    pub edges: usize,
+    /// `1 − ‖W − 11ᵀ/n‖₂`, unless its computation did not converge.
+    pub spectral_gap: Option<f64>,
+    /// The messages sent.
+    pub messages: u64,
+    /// The size of their payloads.
+    pub bytes: u64,
+    /// The modelled time.
+    pub model_seconds: f64,
+    /// The speed of the round loop alone, if any round ran.
+    pub rounds_per_second: Option<f64>,
+    /// The target, by column; empty without one.
+    pub target: IndexMap<String, f64>,
+    /// The last row of `metrics.csv`.
+    #[serde(rename = "final")]
+    pub last: Row,
+    /// The problem's curvature, where known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub constants: Option<Constants>,
+    /// The search for step sizes, if there was one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tuning: Option<Tuning>,
+    /// The measured times, by [`Latency::name`].
+    pub latency: IndexMap<String, Percentiles>,
+    /// What the run warned of.
+    pub warnings: Vec<String>,
+}
+
+impl Summary {
+    /// Its name in a run's folder. It is written last, so a folder that has it is complete.
+    pub const NAME: &str = "summary.json";
+
+    /// The outline of one histogram, if it has samples.
+    pub fn percentiles(&self, latency: Latency) -> Option<Percentiles> {
+        self.latency.get(latency.name()).copied().filter(|outline| outline.count > 0)
+    }
+}

@@ -1,0 +1,78 @@
+//! One run: from a scenario to agents, through their rounds, to a folder of results.
+
+mod cache;
+mod checkpoint;
+mod driver;
+mod manifest;
+mod plan;
+mod simulation;
+
+use crate::algorithm::AgentPanic;
+use crate::engine::EngineError;
+use crate::input::InputError;
+use crate::measure::Row;
+use crate::report::{FolderError, OutputError};
+
+pub use cache::FileCache;
+pub use driver::{execute, record_failure};
+pub use manifest::Manifest;
+pub use plan::{Plan, cores};
+pub use simulation::{Reading, Simulation};
+
+/// Why a command could not do its work.
+#[derive(Debug, thiserror::Error)]
+pub enum RunError {
+    /// The input is bad.
+    #[error(transparent)]
+    Input(#[from] InputError),
+    /// A result could not be written.
+    #[error(transparent)]
+    Output(#[from] OutputError),
+    /// The agents could not go on.
+    #[error(transparent)]
+    Engine(#[from] EngineError),
+}
+
+impl From<AgentPanic> for RunError {
+    fn from(panic: AgentPanic) -> Self {
+        Self::Engine(panic.into())
+    }
+}
+
+impl From<FolderError> for RunError {
+    fn from(error: FolderError) -> Self {
+        match error {
+            FolderError::Refused(error) => error.into(),
+            FolderError::Output(error) => error.into(),
+        }
+    }
+}
+
+/// Whoever follows a run.
+pub trait Watcher: Sync {
+    /// Tuning has begun its `trial`-th trial run, from 1.
+    fn tuning(&self, _trial: u64) {}
+
+    /// The run has reached `round`; `last` is its latest row.
+    fn progress(&self, _round: u64, _last: &Row) {}
+
+    /// The run has ended, one way or another.
+    fn ended(&self) {}
+
+    /// The run had ended before its study was resumed.
+    fn skipped(&self) {}
+
+    /// Something that the user should know. Each kind of warning comes once.
+    fn warn(&self, _warning: &str) {}
+
+    /// Whether to end the run early, as `interrupted`.
+    fn is_interrupted(&self) -> bool {
+        false
+    }
+}
+
+/// Nobody follows the run.
+#[derive(Debug, Clone, Copy)]
+pub struct Unwatched;
+
+impl Watcher for Unwatched {}

@@ -1,0 +1,143 @@
+//! A scenario with its graph, data and problem built and checked against each other.
+
+use super::FileCache;
+use super::manifest::{Identity, identity};
+use crate::engine::{EngineKind, Layout, MAX_THREADS};
+use crate::input::form::Count;
+use crate::input::{InputError, memory};
+use crate::math::spread;
+use crate::measure;
+use crate::network::Network;
+use crate::problem::{Context, Problem};
+use crate::report::Tuning;
+use crate::scenario::Scenario;
+
+/// The vectors of x's length that an agent has: its method's, about three, and two messages.
+const VECTORS_PER_AGENT: u64 = 5;
+const AGENT_OVERHEAD: u64 = 512;
+/// The touched part of a thread's stack, and its buffers.
+const THREAD_OVERHEAD: u64 = 24 << 10;
+const CHANNEL_OVERHEAD: u64 = 768;
+const SOURCE_OVERHEAD: u64 = 32;
+
+/// The cores that this process may use.
+pub fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
+/// All that a run needs. Once there is a plan, the input is known to be good.
+pub struct Plan {
+    /// The settings, with the engine and the number of agents settled.
+    pub scenario: Scenario,
+    /// The graph and its weights.
+    pub network: Network,
+    /// The instance.
+    pub problem: Box<dyn Problem>,
+    /// The blocks and threads.
+    pub layout: Layout,
+    /// The names of the measures.
+    pub columns: Vec<&'static str>,
+    /// A line on the graph, and one on the data if there is any.
+    pub inputs: Vec<String>,
+    /// About how many bytes the run will take.
+    pub memory: u64,
+    pub(super) tuning: Option<Tuning>,
+    pub(super) identity: Identity,
+    /// Whether set-up and measures are worth spreading over the cores.
+    pub(super) is_spread: bool,
+}
+
+impl Plan {
+    /// Builds and checks what the scenario describes.
+    pub fn new(scenario: Scenario) -> Result<Self, InputError> {
+        Self::sharing(scenario, &FileCache::default(), cores())
+    }
+
+    /// As [`new`](Self::new), for a run that shares its files with others and has `cores` to itself.
+    pub fn sharing(
+        scenario: Scenario,
+        cache: &FileCache,
+        cores: usize,
+    ) -> Result<Self, InputError> {
+        let draft = scenario.draft.clone();
+        Self::build(scenario, cache, cores).map_err(|error| draft.locate(error))
+    }
+
+    fn build(mut scenario: Scenario, cache: &FileCache, cores: usize) -> Result<Self, InputError> {
+        let network = scenario.network.build(scenario.seed)?;
+        let (agents, edges) = (network.graph().agents(), network.graph().edges());
+        let engine = scenario.engine.unwrap_or(EngineKind::for_size(agents, edges));
+        if engine == EngineKind::Threads && agents > MAX_THREADS {
+            let reason = format!(
+                "\"threads\" takes at most {MAX_THREADS} agents, not {agents}; use `--engine pool`"
+            );
+            return Err(InputError::key("engine", reason));
+        }
+        scenario.settle("engine", EngineKind::NAMES, &Some(engine));
+        if !scenario.draft.has("network.agents") {
+            scenario.settle("network.agents", Count(agents, agents), &agents);
+        }
+
+        let dataset =
+            scenario.data.as_ref().map(|settings| cache.dataset(&settings.source)).transpose()?;
+        let shards = (scenario.data.as_ref().zip(dataset.as_ref()))
+            .map(|(settings, dataset)| settings.deal(dataset, agents, scenario.seed))
+            .transpose()?;
+        let context = Context {
+            agents,
+            seed: scenario.problem.seed.unwrap_or(scenario.seed),
+            shards: shards.as_ref(),
+        };
+        let problem = spread(cores > 1, || scenario.problem.kind.build(&context))?;
+        let columns = measure::columns(&*problem, scenario.algorithm.method.tracks());
+        scenario.measure.check_columns(&columns)?;
+
+        let vector_bytes =
+            (problem.precision().padded(problem.dim()) * problem.precision().bytes()) as u64;
+        let own_bytes = |agent| problem.bytes(agent, scenario.algorithm.batch);
+        let sampler_bytes =
+            4 * scenario.algorithm.batch.filter(|_| shards.is_some()).unwrap_or(0) as u64;
+        let common_bytes = VECTORS_PER_AGENT * vector_bytes + sampler_bytes + AGENT_OVERHEAD;
+        let sizes: Vec<u64> =
+            (0..agents).map(|agent| own_bytes(agent).unwrap_or(0) + common_bytes).collect();
+        let state_bytes = sizes.iter().fold(0u64, |sum, &size| sum.saturating_add(size));
+        let engine_bytes = match engine {
+            EngineKind::Threads => {
+                agents as u64 * THREAD_OVERHEAD + 2 * edges as u64 * CHANNEL_OVERHEAD
+            }
+            EngineKind::Pool => 0,
+        };
+        let graph_bytes = (agents + 2 * edges) as u64 * SOURCE_OVERHEAD;
+        let data_bytes = dataset.map_or(0, |dataset| dataset.bytes() as u64);
+        let memory = state_bytes.saturating_add(engine_bytes + graph_bytes + data_bytes);
+        memory::check("the run", memory)?;
+
+        // A problem that does not give its size may be slow at any size.
+        let useful =
+            if own_bytes(0).is_some() { Layout::useful_workers(state_bytes) } else { usize::MAX };
+        let workers = scenario.workers.unwrap_or(cores.min(useful));
+        Ok(Self {
+            layout: match engine {
+                EngineKind::Threads => Layout::threads(agents),
+                EngineKind::Pool => Layout::pool(network.graph(), &sizes, workers),
+            },
+            inputs: [network.describe()]
+                .into_iter()
+                .chain(shards.map(|shards| shards.describe()))
+                .collect(),
+            identity: identity(&scenario, cache)?,
+            is_spread: workers.min(cores) > 1,
+            tuning: None,
+            scenario,
+            network,
+            problem,
+            columns,
+            memory,
+        })
+    }
+
+    /// The size of every message.
+    pub fn message_bytes(&self) -> usize {
+        self.problem.dim() * self.problem.precision().bytes()
+    }
+}

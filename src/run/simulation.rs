@@ -1,0 +1,176 @@
+//! Agents under way: advance them, measure them.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Plan, RunError};
+use crate::algorithm::{AgentPanic, Local, Steps};
+use crate::engine::{Blueprint, Engine, EngineError, Latencies, Traffic};
+use crate::input::InputError;
+use crate::math::spread;
+use crate::measure::{Cell, Divergence, Health, Row, TOTALS, View, observe};
+
+/// About the longest that [`Simulation::advance_towards`] runs.
+const STRETCH: Duration = Duration::from_millis(400);
+
+/// A run in memory. It writes no files and never ends by itself.
+pub struct Simulation<'a> {
+    pub(super) plan: &'a Plan,
+    pub(super) engine: Engine,
+    /// Its traffic is that from before the engine started.
+    so_far: Progress,
+    /// The modelled time of one round. Every round takes the same.
+    round_seconds: f64,
+    /// The rounds that fit into [`STRETCH`], by the last ones.
+    stretch: u64,
+    sees_test_data: bool,
+}
+
+/// A simulation's own state, apart from its agents' and its histograms.
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+pub(super) struct Progress {
+    pub round: u64,
+    /// The time spent in rounds.
+    wall: Duration,
+    traffic: Traffic,
+    /// Set by the first measure.
+    health: Option<Health>,
+}
+
+/// One row, and what the observer has to say about it.
+#[derive(Debug, Clone)]
+pub struct Reading {
+    /// The measures and running totals.
+    pub row: Row,
+    /// What has blown up, if anything.
+    pub divergence: Option<Divergence>,
+    /// Whether every inner maximization converged. If not, the cells that need it are empty.
+    pub is_solved: bool,
+    /// The problem's [caveat](crate::problem::Problem::caveat).
+    pub caveat: Option<String>,
+}
+
+impl<'a> Simulation<'a> {
+    /// Makes the agents, at round 0, with the scenario's step sizes and seed.
+    pub fn start(plan: &'a Plan) -> Result<Self, RunError> {
+        let algorithm = &plan.scenario.algorithm;
+        let Some(eta_x) = algorithm.eta_x.fixed().filter(|_| !algorithm.needs_tuning()) else {
+            return Err(InputError::key(
+                "algorithm",
+                "has a step size still to tune; a `Study` does that",
+            )
+            .into());
+        };
+        let steps = Steps { eta_x, eta_y: algorithm.eta_y.fixed(), batch: algorithm.batch };
+        Ok(Self { sees_test_data: true, ..Self::trial(plan, steps, plan.scenario.seed)? })
+    }
+
+    /// Makes the agents with other steps and mini-batches. Measures on test data stay empty.
+    pub fn trial(plan: &'a Plan, steps: Steps, seed: u64) -> Result<Self, EngineError> {
+        let method = &*plan.scenario.algorithm.method;
+        let blueprint = Blueprint {
+            network: &plan.network,
+            method,
+            local: &|agent| Local::new(&*plan.problem, agent, steps, seed),
+            message_bytes: plan.message_bytes(),
+        };
+        let engine = spread(plan.is_spread, || Engine::start(&plan.layout, &blueprint))?;
+        let messages = vec![plan.message_bytes() as u64; method.exchanges()];
+        let round_seconds = plan.scenario.links.round_seconds(plan.network.graph(), &messages);
+        Ok(Self {
+            plan,
+            engine,
+            so_far: Progress::default(),
+            round_seconds,
+            stretch: 1,
+            sees_test_data: false,
+        })
+    }
+
+    /// Runs `rounds` more rounds, and says how long they took.
+    pub fn advance(&mut self, rounds: u64) -> Result<Duration, AgentPanic> {
+        let took = self.engine.advance(rounds)?;
+        self.so_far.round += rounds;
+        self.so_far.wall += took;
+        Ok(took)
+    }
+
+    /// Runs up to round `stop`, but returns after a fraction of a second if a round is no longer.
+    pub fn advance_towards(&mut self, stop: u64) -> Result<(), AgentPanic> {
+        let rounds = stop.saturating_sub(self.round()).min(self.stretch);
+        let fits = rounds as f64 * STRETCH.as_secs_f64() / self.advance(rounds)?.as_secs_f64();
+        self.stretch = (fits as u64).clamp(1, self.stretch.saturating_mul(16));
+        Ok(())
+    }
+
+    /// The rounds run so far.
+    pub fn round(&self) -> u64 {
+        self.so_far.round
+    }
+
+    /// The times measured so far.
+    pub fn latencies(&self) -> Latencies {
+        self.engine.latencies()
+    }
+
+    /// Every agent, in order.
+    pub fn agents(&mut self) -> Result<Vec<View<'_>>, AgentPanic> {
+        let tracks = self.plan.scenario.algorithm.method.tracks();
+        Ok(self.engine.states()?.map(|state| View::new(state, tracks)).collect())
+    }
+
+    /// Takes every measure.
+    pub fn measure(&mut self) -> Result<Reading, AgentPanic> {
+        let Progress { round, wall, traffic, health } = self.progress();
+        let (plan, sees_test_data, model_seconds) =
+            (self.plan, self.sees_test_data, round as f64 * self.round_seconds);
+        let agents = self.agents()?;
+        let (seen, health, divergence) = spread(plan.is_spread, || {
+            let seen = observe(&*plan.problem, &agents, sees_test_data)?;
+            let health = health.unwrap_or_else(|| Health::at_start(&agents, &seen));
+            let divergence = health
+                .check(&agents, plan.columns.iter().copied().zip(seen.values.iter().copied()));
+            Ok::<_, AgentPanic>((seen, health, divergence))
+        })?;
+        let mean = |count: fn(&Local) -> u64| {
+            Cell::mean(agents.iter().map(|agent| count(agent.local)).sum(), agents.len())
+        };
+        let totals = [
+            mean(|local| local.gradients),
+            mean(Local::samples),
+            Cell::Count(traffic.messages),
+            Cell::Count(traffic.bytes),
+            Some(model_seconds).into(),
+            Some(wall.as_secs_f64()).into(),
+        ];
+        self.so_far.health = Some(health);
+        let measures = plan.columns.iter().copied().zip(seen.values.into_iter().map(Cell::from));
+        let cells = [("round", Cell::Count(round))]
+            .into_iter()
+            .chain(measures)
+            .chain(TOTALS.into_iter().zip(totals));
+        let row = Row(cells.map(|(column, cell)| (column.into(), cell)).collect());
+        Ok(Reading { row, divergence, is_solved: seen.is_solved, caveat: seen.caveat })
+    }
+
+    /// Whether x has blown up since the first measure. This is far cheaper than measuring.
+    pub fn has_blown_up(&mut self) -> Result<bool, AgentPanic> {
+        let (health, is_spread) = (self.so_far.health, self.plan.is_spread);
+        let agents = self.agents()?;
+        Ok(spread(is_spread, || {
+            health.and_then(|health| health.check(&agents, std::iter::empty()))
+        })
+        .is_some())
+    }
+
+    pub(super) fn progress(&mut self) -> Progress {
+        Progress { traffic: self.so_far.traffic + self.engine.traffic(), ..self.so_far }
+    }
+
+    /// Takes over the totals of an earlier process. The agents' states must be restored too.
+    pub(super) fn resume(&mut self, progress: Progress, latencies: Latencies) {
+        self.so_far = progress;
+        self.engine.set_latencies(latencies);
+    }
+}

@@ -1,0 +1,128 @@
+//! `[measure]`: which rounds get a row, and which row ends the run.
+
+use serde_json::json;
+
+use super::MAX_ROUNDS;
+use crate::input::form::{Count, Form, Number};
+use crate::input::{Body, InputError, Keys, Setting, nearest};
+use crate::measure::{Ladder, Row, TOTALS, is_better_when_higher};
+
+const DEFAULT_ROWS: usize = 200;
+/// With a target or a budget and no `every`, the round that ends the run is found to within this share.
+const DEFAULT_RESOLUTION: f64 = 0.02;
+
+/// The settings of `[measure]`.
+#[derive(Debug, Clone, PartialEq)]
+pub struct MeasureSettings {
+    /// The rounds from one row to the next; 0 for the first and last only.
+    pub every: u64,
+    /// Above 0, extra rows keep their gaps within this share of the rounds so far.
+    pub resolution: f64,
+    /// The run has converged at the first row that meets all of these.
+    pub target: Vec<(String, f64)>,
+    /// The run ends at the first row that has spent any of these.
+    pub budget: Vec<(String, f64)>,
+}
+
+impl MeasureSettings {
+    pub(super) fn read(keys: &mut Keys<'_>, rounds: usize) -> Self {
+        let about = "Stop at the first row that meets all of these; accuracies from below";
+        let target = keys.optional("target", about, Levels(Number::Any)).unwrap_or_default();
+        let about = "Stop at the first row that has spent any of these running totals";
+        let budget = keys.optional("budget", about, Levels(Number::Positive)).unwrap_or_default();
+        let about = "The rounds from one row to the next; by default about 200 rows; 0 for the first and last";
+        let every =
+            keys.or("every", about, Count(0, MAX_ROUNDS), rounds.div_ceil(DEFAULT_ROWS).max(1))
+                as u64;
+        let is_fine = !keys.has("every") && target.len() + budget.len() > 0;
+        let about = "Add early rows to keep gaps within this share of the rounds so far; \
+                     by default 0.02 with a target or budget and no `every`, else 0 for none";
+        let default = if is_fine { DEFAULT_RESOLUTION } else { 0.0 };
+        let resolution = keys.or("resolution", about, Number::Between(0.0, 1.0), default);
+        Self { every, resolution, target, budget }
+    }
+
+    /// Refuses a target or a budget on a column that this run does not have.
+    pub fn check_columns(&self, measures: &[&str]) -> Result<(), InputError> {
+        // Measured time would make the last round depend on the machine.
+        let totals: Vec<_> = TOTALS.into_iter().filter(|&total| total != "wall_seconds").collect();
+        for (key, levels, columns) in
+            [("target", &self.target, measures), ("budget", &self.budget, &totals)]
+        {
+            if let Some((name, _)) =
+                levels.iter().find(|(name, _)| !columns.contains(&name.as_str()))
+            {
+                let hint = nearest(name, columns.iter().copied())
+                    .map(|name| format!("; did you mean `{name}`?"));
+                let reason = format!(
+                    "is not among this run's {}{}",
+                    columns.join(", "),
+                    hint.unwrap_or_default()
+                );
+                return Err(InputError::key(format!("measure.{key}.{name}"), reason));
+            }
+        }
+        match self.target.iter().find(|(name, level)| is_better_when_higher(name) && *level > 1.0) {
+            Some((name, _)) => {
+                Err(InputError::key(format!("measure.target.{name}"), "is a share, from 0 to 1"))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// The first round at or after `round` that gets a row, wherever the run ends.
+    pub fn row_at_or_after(&self, round: u64) -> u64 {
+        let every = if self.every == 0 { u64::MAX } else { self.every };
+        let ladder = Ladder { share: self.resolution, least: 1 };
+        let rung = Some(ladder.at_or_after(round))
+            .filter(|&rung| self.resolution > 0.0 && ladder.gap(rung) < every);
+        round.next_multiple_of(every).min(rung.unwrap_or(u64::MAX))
+    }
+
+    /// Whether there is a target and `row` meets it.
+    pub fn is_reached(&self, row: &Row) -> bool {
+        let is_met = |(name, level): &(String, f64)| {
+            row.get(name).is_some_and(|value| {
+                if is_better_when_higher(name) { value >= *level } else { value <= *level }
+            })
+        };
+        !self.target.is_empty() && self.target.iter().all(is_met)
+    }
+
+    /// The first budget that `row` has spent.
+    pub fn spent(&self, row: &Row) -> Option<&str> {
+        let is_spent =
+            |(name, level): &&(String, f64)| row.get(name).is_some_and(|total| total >= *level);
+        self.budget.iter().find(is_spent).map(|(name, _)| name.as_str())
+    }
+}
+
+/// A table of columns and numbers.
+struct Levels(Number);
+
+impl Form for Levels {
+    type Value = Vec<(String, f64)>;
+
+    fn parse(&self, setting: &Setting) -> Option<Self::Value> {
+        let Body::Table(entries) = &setting.body else { return None };
+        entries.iter().map(|(name, level)| Some((name.clone(), self.0.parse(level)?))).collect()
+    }
+
+    fn write(&self, value: &Self::Value) -> toml::Value {
+        toml::Value::Table(
+            value.iter().map(|(name, level)| (name.clone(), (*level).into())).collect(),
+        )
+    }
+
+    fn accepts(&self, _: Option<&Setting>) -> String {
+        format!("a table of columns, each with {}, as in {{ name = 1e-9 }}", self.0.accepts(None))
+    }
+
+    fn schema(&self) -> serde_json::Value {
+        json!({ "type": "object", "additionalProperties": self.0.schema() })
+    }
+
+    fn placeholder(&self) -> Self::Value {
+        Vec::new()
+    }
+}

@@ -1,0 +1,60 @@
+//! The methods and problems that scenarios can name.
+
+use super::{AlgorithmSettings, ProblemSettings};
+use crate::algorithm::{Dgda, Dgta, Dsgta, Method};
+use crate::input::Kind;
+use crate::problem::ProblemKind;
+use crate::problem::quadratic::Quadratic;
+use crate::problem::robust::Robust;
+
+/// The methods and problems that scenarios can name. The default has the built-in ones.
+pub struct Registry {
+    pub(super) methods: Vec<Kind<AlgorithmSettings>>,
+    pub(super) problems: Vec<Kind<ProblemSettings>>,
+}
+
+impl Default for Registry {
+    fn default() -> Self {
+        Self { methods: Vec::new(), problems: Vec::new() }
+            .method::<Dgta>()
+            .method::<Dsgta>()
+            .method::<Dgda>()
+            .problem::<Quadratic>()
+            .problem::<Robust>()
+    }
+}
+
+impl Registry {
+    /// Adds a method, in place of any of the same name.
+    pub fn method<M: Method>(mut self) -> Self {
+        add(
+            &mut self.methods,
+            Kind { name: M::NAME, about: M::ABOUT, read: AlgorithmSettings::read::<M> },
+        );
+        self
+    }
+
+    /// Adds a problem, in place of any of the same name.
+    pub fn problem<P: ProblemKind>(mut self) -> Self {
+        add(
+            &mut self.problems,
+            Kind { name: P::name(), about: P::about(), read: ProblemSettings::read::<P> },
+        );
+        self
+    }
+
+    /// The methods.
+    pub fn methods(&self) -> &[Kind<AlgorithmSettings>] {
+        &self.methods
+    }
+
+    /// The problems.
+    pub fn problems(&self) -> &[Kind<ProblemSettings>] {
+        &self.problems
+    }
+}
+
+fn add<T>(kinds: &mut Vec<Kind<T>>, kind: Kind<T>) {
+    kinds.retain(|old| old.name != kind.name);
+    kinds.push(kind);
+}
