@@ -212,7 +212,7 @@ impl Transform {
         (run, [self.tiles.size * run, run], [self.matrix.rows * point, point])
     }
 
-    /// Where the runs of each tile's first folded pixel start, in the image's tiles and in the spectrum.
+    /// Where the runs of each tile's first folded pixel start, in the tiles and in the spectrum.
     fn runs(&self, image: usize) -> impl Iterator<Item = (usize, usize)> {
         let Self { tiles, fold, .. } = self;
         (0..tiles.positions() * fold).map(move |index| {

@@ -143,7 +143,7 @@ impl Window {
         (self.padding..).map(move |row| (row * width + self.padding) * channels)
     }
 
-    /// Visits each row of each patch, with its start in the frame and in the patches, and its length.
+    /// Visits each row of each patch: its start in the frame and in the patches, and its length.
     #[inline(always)]
     fn each_run(&self, visit: impl FnMut(usize, usize, usize)) {
         // A first layer's runs are short, and only fast when their length is a constant.
