@@ -45,8 +45,10 @@ impl Local {
             let records = vec![0; if objective.records() == 0 { 0 } else { size }];
             Box::new(Draw { size, records, stream: stream(seed, "samples", agent) })
         });
+        let mut y = dual.start(problem.precision());
+        objective.start_dual(&mut y);
         Self {
-            y: dual.start(problem.precision()),
+            y,
             k: dual.gradient(steps.batch, problem.precision()),
             eta_x: steps.eta_x,
             eta_y: steps.eta_y.unwrap_or_else(|| 0.5 / objective.concavity(steps.batch)),
@@ -71,15 +73,22 @@ impl Local {
     /// `∇_y` into [`k`](Self::k).
     #[inline(always)]
     pub fn gradient(&mut self, x: &Vector, h: &mut Vector) {
+        self.partial_gradient(Wanted::Both, x, h);
+    }
+
+    /// As [`gradient`](Self::gradient), but what is not `wanted` is not counted, and is left
+    /// holding anything.
+    #[inline(always)]
+    pub fn partial_gradient(&mut self, wanted: Wanted, x: &Vector, h: &mut Vector) {
         if let Some(draw) = &mut self.draw {
             let records = self.objective.records() as u32;
             draw.records
                 .iter_mut()
                 .for_each(|record| *record = draw.stream.random_range(0..records));
         }
-        let query = Query { x, y: &self.y, draw: self.draw.as_deref_mut(), wanted: Wanted::Both };
+        let query = Query { x, y: &self.y, draw: self.draw.as_deref_mut(), wanted };
         self.objective.gradient(query, h, &mut self.k);
-        self.gradients += 2;
+        self.gradients += 1 + u64::from(wanted == Wanted::Both);
     }
 
     /// `y = Proj(y + η_y k)`. After a mini-batch, only the drawn records' rows move.

@@ -2,6 +2,7 @@
 
 mod dgda;
 mod dgta;
+mod gt_da;
 mod local;
 mod panic;
 
@@ -13,6 +14,7 @@ use crate::network::{Inbox, Outbox};
 
 pub use dgda::Dgda;
 pub use dgta::{Dgta, Dsgta};
+pub use gt_da::GtDa;
 pub use local::{Local, Steps};
 pub use panic::AgentPanic;
 

@@ -3,8 +3,11 @@
 mod arrays;
 mod csv;
 mod dataset;
+#[cfg(feature = "download")]
+mod download;
 mod labels;
 mod libsvm;
+mod named;
 mod partition;
 mod scale;
 mod settings;

@@ -7,7 +7,7 @@ use rand::seq::SliceRandom;
 use super::partition::{PARTITIONS, Partition};
 use super::scale::{RULES, Rule, Scale, Scaling};
 use super::{Dataset, Records, Shards, Source};
-use crate::input::form::{Either, Number, Or, SEED};
+use crate::input::form::{Count, Either, Number, Or, SEED};
 use crate::input::{InputError, Keys};
 use crate::math::random::stream;
 
@@ -18,6 +18,8 @@ pub struct DataSettings {
     pub source: Source,
     /// `None` keeps any test records that the source has.
     test_fraction: Option<f64>,
+    /// `None` keeps all training records.
+    subset: Option<usize>,
     partition: Partition,
     scale: Scale,
     seed: Option<u64>,
@@ -32,13 +34,17 @@ impl DataSettings {
         if test_fraction.is_some() && keys.has("test_file") {
             keys.refuse("test_fraction", "cannot be used with `test_file`");
         }
+        let about = "Train on only this many records, drawn at random";
+        let subset = keys.optional("subset", about, Count(1, u32::MAX as usize));
         let partition = keys.kind("partition", "Who gets which record", &PARTITIONS, Some("iid"));
         let about = "How to scale features, or a number to divide them by";
         let scale = keys.or("scale", about, Or(RULES, Number::Positive), Either::First(Rule::None));
-        let seed = keys.optional("seed", "The seed of the test draw and the partition", SEED);
+        let seed =
+            keys.optional("seed", "The seed of the test draw, the subset and the partition", SEED);
         Self {
             source,
             test_fraction,
+            subset,
             partition: partition.unwrap_or(Partition::Iid),
             scale,
             seed: seed.map(|seed| seed as u64),
@@ -59,7 +65,20 @@ impl DataSettings {
     ) -> Result<Shards, InputError> {
         let seed = self.seed.unwrap_or(scenario_seed);
         let classes = &dataset.parts[0].classes;
-        let (training, drawn) = self.draw_test(classes.len(), seed)?;
+        let (mut training, drawn) = self.draw_test(classes.len(), seed)?;
+        let mut notes = dataset.notes.clone();
+        if let Some(count) = self.subset {
+            let all = training.len();
+            if !(agents..=all).contains(&count) {
+                let reason =
+                    format!("is {count}, but there are {all} training records and {agents} agents");
+                return Err(InputError::key("data.subset", reason));
+            }
+            training.shuffle(&mut stream(seed, "subset", 0));
+            training.truncate(count);
+            training.sort_unstable();
+            notes.push(format!("a random subset of {all} training records"));
+        }
         if agents == 0 || training.len() < agents {
             let key = match self.source.files().is_empty() {
                 _ if (1..=classes.len()).contains(&agents) => "data.test_fraction",
@@ -73,7 +92,6 @@ impl DataSettings {
         }
         let scaling = Arc::new(Scaling::fit(self.scale, dataset, &training)?);
         let select = |part, records| Records::new(dataset, part, records, &scaling);
-        let mut notes = dataset.notes.clone();
         let own = dataset.parts.get(1).map(|part| part.classes.len());
         let test = if self.test_fraction.is_some() {
             notes.extend(own.map(|own| format!("left out the source's own {own} test records")));

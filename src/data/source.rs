@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::dataset::{Dataset, Reading};
 use super::labels::Label;
+use super::named::{FASHION_MNIST, MNIST, Published};
 use super::{MAX_FEATURES, arrays, csv, libsvm};
 use crate::input::form::{Choice, Count, Either, File, Flag, List, Number, Or, Text};
 use crate::input::table::Table;
@@ -28,9 +29,14 @@ enum Origin {
 #[derive(Debug, Clone, Copy, PartialEq)]
 enum Named {
     Digits,
+    Published(&'static Published<'static>),
 }
 
-const NAMED: Choice<Named> = Choice(&[("digits", Named::Digits)]);
+const NAMED: Choice<Named> = Choice(&[
+    ("digits", Named::Digits),
+    ("mnist", Named::Published(&MNIST)),
+    ("fashion-mnist", Named::Published(&FASHION_MNIST)),
+]);
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 enum Format {
@@ -116,6 +122,9 @@ impl Source {
         let join = |readings| Dataset::new(readings, self.features, self.classes.as_deref());
         match &self.origin {
             Origin::Files(files) => join(files.load(self.features)?),
+            Origin::Named(Named::Published(set)) => {
+                Ok(Dataset { divisor: 255.0, ..join(set.load()?)? })
+            }
             Origin::Named(Named::Digits) => {
                 let text = include_str!("../../data/digits.csv").into();
                 let table = Table::new(Path::new("digits"), text);

@@ -1,10 +1,16 @@
 //! The measures themselves. Every sum over agents is a [`tree_sum`].
 
 use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::algorithm::{AgentPanic, Local, State};
-use crate::math::{Precision, Vector, tree_sum};
+use crate::math::{Precision, Real, Vector, tree_sum, with_real};
 use crate::problem::{Problem, Query, Wanted};
+
+/// With vectors longer than this and this few agents, making a sum for each leaf of a tree would
+/// cost more than adding them all in order.
+const LONG_VECTOR: usize = 1 << 16;
+const FEW_AGENTS: usize = 256;
 
 /// What the observer reads of one agent.
 #[derive(Clone, Copy)]
@@ -55,16 +61,17 @@ pub fn observe(
     let count = agents.len() as f64;
     let mean = mean_x(agents);
     let x_mean = &Vector::from_values(mean.entries(), problem.precision());
-    let sums =
-        tree_sum(agents.len(), &|group| Sums::over(agents, group, x_mean), &|left, right| {
-            Ok(left?.join(&right?))
-        })?;
-    let solved = |sum: f64| sums.is_solved.then_some(sum / count);
+    // One failed solve empties the cells whichever it is, so the others can be spared.
+    let is_solving = AtomicBool::new(problem.measures_phi());
+    let leaf = |group| Sums::over(agents, group, x_mean, &is_solving);
+    let sums = tree_sum(agents.len(), &leaf, &|left, right| Ok(left?.join(right?)))?;
+    let has_phi = is_solving.into_inner();
+    let solved = |sum: f64| has_phi.then_some(sum / count);
 
     let mut values = vec![
         Some(sums.objective / count),
         solved(sums.phi),
-        solved(sums.gradient.norm_sq() / count),
+        solved(sums.gradient.as_ref().map_or(0.0, Vector::norm_sq) / count),
     ];
     values.push(Some(scatter(agents, &mean, |agent| agent.x)));
     if agents[0].tracker.is_some() {
@@ -77,7 +84,8 @@ pub fn observe(
     }
     let own = if with_own { problem.measure(x_mean) } else { Vec::new() };
     values.extend((0..problem.columns().len()).map(|column| own.get(column).copied()));
-    Ok(Observation { values, is_solved: sums.is_solved, caveat: problem.caveat(x_mean) })
+    let is_solved = has_phi || !problem.measures_phi();
+    Ok(Observation { values, is_solved, caveat: problem.caveat(x_mean) })
 }
 
 /// `x̄`, in double precision.
@@ -102,10 +110,13 @@ fn mean_of(agents: &[View<'_>], pick: Pick) -> Vector {
         agents[group].iter().for_each(|agent| accumulate(&mut sum, pick(agent)));
         sum
     };
-    let mut mean = tree_sum(agents.len(), &leaf, &|mut left, right| {
+    let join = |mut left, right| {
         accumulate(&mut left, &right);
         left
-    });
+    };
+    let is_long = agents[0].x.len() > LONG_VECTOR && agents.len() <= FEW_AGENTS;
+    let mut mean =
+        if is_long { leaf(0..agents.len()) } else { tree_sum(agents.len(), &leaf, &join) };
     mean.entries_mut::<f64>().iter_mut().for_each(|sum| *sum /= agents.len() as f64);
     mean
 }
@@ -113,79 +124,93 @@ fn mean_of(agents: &[View<'_>], pick: Pick) -> Vector {
 /// `(1/n) Σ ‖v_i − mean‖²`.
 fn scatter(agents: &[View<'_>], mean: &Vector, pick: Pick) -> f64 {
     let leaf = |group: Range<usize>| {
-        let mut gap = mean.clone();
-        let distance_sq = |agent| {
-            gap.set([(-1.0, mean)]);
-            accumulate(&mut gap, pick(agent));
-            gap.norm_sq()
-        };
-        agents[group].iter().map(distance_sq).sum::<f64>()
+        let vectors = agents[group].iter().map(pick);
+        vectors
+            .map(|v| with_real!(v.precision(), T => distance_sq(v.entries::<T>(), mean.entries())))
+            .sum::<f64>()
     };
     tree_sum(agents.len(), &leaf, &|left, right| left + right) / agents.len() as f64
 }
 
+/// `‖v − mean‖²`, in eight sums that can run side by side.
+fn distance_sq<T: Real>(v: &[T], mean: &[f64]) -> f64 {
+    let mut sums = [0.0; 8];
+    let mut add = |v: &[T], mean: &[f64]| {
+        for ((sum, &v), mean) in sums.iter_mut().zip(v).zip(mean) {
+            *sum += (v.into() - mean) * (v.into() - mean);
+        }
+    };
+    let (v, mean) = (v.as_chunks::<8>(), mean.as_chunks::<8>());
+    v.0.iter().zip(mean.0).for_each(|(v, mean)| add(v, mean));
+    add(v.1, mean.1);
+    sums.iter().sum()
+}
+
 /// Sums over some agents of what each finds at `x̄`.
+#[derive(Default)]
 struct Sums {
     objective: f64,
     phi: f64,
-    gradient: Vector,
+    gradient: Option<Vector>,
     dual_error: f64,
     perturbation: f64,
     records: usize,
-    is_solved: bool,
 }
 
 impl Sums {
-    fn over(agents: &[View<'_>], group: Range<usize>, x_mean: &Vector) -> Result<Self, AgentPanic> {
-        let gradient = Vector::zeros(x_mean.len(), Precision::Double);
-        let mut sums = Self {
-            objective: 0.0,
-            phi: 0.0,
-            gradient,
-            dual_error: 0.0,
-            perturbation: 0.0,
-            records: 0,
-            is_solved: true,
-        };
-        let mut h = x_mean.zeros_like();
+    fn over(
+        agents: &[View<'_>],
+        group: Range<usize>,
+        x_mean: &Vector,
+        is_solving: &AtomicBool,
+    ) -> Result<Self, AgentPanic> {
+        let mut sums = Self::default();
         for number in group {
-            AgentPanic::catch(number, || sums.add(agents[number].local, x_mean, &mut h))?;
+            AgentPanic::catch(number, || sums.add(agents[number].local, x_mean, is_solving))?;
         }
         Ok(sums)
     }
 
-    fn add(&mut self, local: &Local, x: &Vector, h: &mut Vector) {
-        let Local { objective, y, dual, .. } = local;
-        self.objective += objective.value(x, y);
-        if let Some(rows) = dual.rows {
-            self.perturbation += y.norms_sq(dual.width).map(f64::sqrt).sum::<f64>();
+    fn add(&mut self, local: &Local, x: &Vector, is_solving: &AtomicBool) {
+        if let Some(rows) = local.dual.rows {
+            self.perturbation += local.y.norms_sq(local.dual.width).map(f64::sqrt).sum::<f64>();
             self.records += rows;
+        }
+        let sample = local.objective.sample(&local.y);
+        let (objective, y) =
+            sample.as_ref().map_or((&*local.objective, &local.y), |(sample, y)| (*sample, y));
+        self.objective += objective.value(x, y);
+        if !is_solving.load(Ordering::Relaxed) {
+            return;
         }
         // The agent's own y is the warm start.
         let mut best = y.clone();
-        self.is_solved = self.is_solved && objective.maximize(x, &mut best);
-        if self.is_solved {
-            let mut scratch = y.zeros_like();
-            self.phi += objective.value(x, &best);
-            objective.gradient(
-                Query { x, y: &best, draw: None, wanted: Wanted::X },
-                h,
-                &mut scratch,
-            );
-            accumulate(&mut self.gradient, h);
-            best.add([(-1.0, y)]);
-            self.dual_error += best.norm_sq();
+        if !objective.maximize(x, &mut best) {
+            return is_solving.store(false, Ordering::Relaxed);
         }
+        let (mut h, mut k) = (x.zeros_like(), y.zeros_like());
+        self.phi += objective.value(x, &best);
+        objective.gradient(Query { x, y: &best, draw: None, wanted: Wanted::X }, &mut h, &mut k);
+        self.add_gradient(&h);
+        best.add([(-1.0, y)]);
+        // With a row for each record, a sample's distance stands for that of all rows.
+        let rows = local.dual.rows.zip(objective.dual().rows);
+        let scale = rows.map_or(1.0, |(all, measured)| all as f64 / measured as f64);
+        self.dual_error += scale * best.norm_sq();
     }
 
-    fn join(mut self, other: &Self) -> Self {
+    fn add_gradient(&mut self, h: &Vector) {
+        let zeros = || Vector::zeros(h.len(), Precision::Double);
+        accumulate(self.gradient.get_or_insert_with(zeros), h);
+    }
+
+    fn join(mut self, other: Self) -> Self {
         self.objective += other.objective;
         self.phi += other.phi;
-        accumulate(&mut self.gradient, &other.gradient);
+        other.gradient.inspect(|gradient| self.add_gradient(gradient));
         self.dual_error += other.dual_error;
         self.perturbation += other.perturbation;
         self.records += other.records;
-        self.is_solved &= other.is_solved;
         self
     }
 }

@@ -30,6 +30,7 @@ mod activation;
 mod buffer;
 mod clip;
 mod direct;
+mod inputs;
 mod layer;
 mod loss;
 mod matrix;
@@ -45,8 +46,9 @@ mod transpose;
 mod window;
 mod winograd;
 
+pub use inputs::{Inputs, Rows};
 pub use loss::{CrossEntropy, cross_entropy};
 pub use network::{Convolution, Network, ShapeError};
-pub use pass::{Gradients, Rows};
+pub use pass::Gradients;
 pub use scratch::Scratch;
 pub use window::Image;

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::activation::{add_biases, add_rows, elu, elu_backward};
 use super::buffer::Buffer;
+use super::inputs::Inputs;
 use super::layer::{Layer, Tools};
 use super::network::Network;
 use super::product::Store;
@@ -15,17 +16,6 @@ use super::{clip, direct};
 const CHUNK_LEN: usize = 1 << 22;
 /// Records in a chunk of a small network, past which nothing is gained.
 const MAX_CHUNK: usize = 192;
-
-/// A batch: record `r` is the network's inputs from `values[r * stride]` on.
-#[derive(Debug, Clone, Copy)]
-pub struct Rows<'a> {
-    /// The records, and whatever lies between them.
-    pub values: &'a [f32],
-    /// How many records; none is allowed.
-    pub count: usize,
-    /// From the start of one record to the next.
-    pub stride: usize,
-}
 
 /// Where a backward pass writes. What is `None` is not computed.
 #[derive(Debug, Default)]
@@ -45,7 +35,7 @@ impl Network {
         &self,
         scratch: &mut Scratch,
         parameters: &[f32],
-        inputs: Rows,
+        inputs: impl Inputs,
         mut take: impl FnMut(usize, &[f32]),
     ) {
         let nothing = Gradients::default();
@@ -62,19 +52,20 @@ impl Network {
         &self,
         scratch: &mut Scratch,
         parameters: &[f32],
-        inputs: Rows,
+        inputs: impl Inputs,
         mut gradients: Gradients,
         mut loss: impl FnMut(usize, &[f32], &mut [f32]),
     ) {
-        assert!(inputs.stride >= self.inputs(), "records overlap");
-        if inputs.count == 0 {
+        let (count, stride) = (inputs.count(), inputs.stride());
+        assert!(stride >= self.inputs(), "records overlap");
+        if count == 0 {
             gradients.parameters.into_iter().for_each(|sum| sum[..self.parameters()].fill(0.0));
             return;
         }
-        let mut pass = Pass::new(self, &mut scratch.workspace, parameters, inputs.count);
-        for start in (0..inputs.count).step_by(pass.chunk_size) {
-            let chunk = start..inputs.count.min(start + pass.chunk_size);
-            pass.forward(inputs, chunk.clone());
+        let mut pass = Pass::new(self, &mut scratch.workspace, parameters, count);
+        for start in (0..count).step_by(pass.chunk_size) {
+            let chunk = start..count.min(start + pass.chunk_size);
+            pass.forward(&inputs, chunk.clone());
             let (outputs, deltas) = pass.stages[self.layers.len()].of(chunk.len() * self.outputs());
             deltas.fill(0.0);
             let rows = outputs.chunks(self.outputs()).zip(deltas.chunks_mut(self.outputs()));
@@ -82,7 +73,7 @@ impl Network {
                 .clone()
                 .zip(rows)
                 .for_each(|(record, (outputs, deltas))| loss(record, outputs, deltas));
-            pass.backward(&mut gradients, inputs.stride, chunk);
+            pass.backward(&mut gradients, stride, chunk);
         }
         if let Some(sum) = gradients.parameters {
             pass.each_tiled(|layer, tiling, tools, stage| {
@@ -161,12 +152,12 @@ impl<'a> Pass<'a> {
         }
     }
 
-    fn forward(&mut self, inputs: Rows, chunk: Range<usize>) {
+    fn forward(&mut self, inputs: &dyn Inputs, chunk: Range<usize>) {
         let (records, width) = (chunk.len(), self.network.inputs());
         for (record, row) in
             chunk.zip(self.stages[0].values.first(records * width).chunks_mut(width))
         {
-            row.copy_from_slice(&inputs.values[record * inputs.stride..][..width]);
+            inputs.write(record, row);
         }
         for (index, layer) in self.network.layers.iter().enumerate() {
             let (before, after) = around(self.stages, index);

@@ -1,6 +1,19 @@
 //! Where an agent's y lives, and the projected step that keeps it there.
 
+use crate::input::Keys;
+use crate::input::form::{Choice, Number};
 use crate::math::{Precision, Set, Sum, Vector, combine, with_real};
+
+/// Reads `dual_set` and `radius`, for a y that is free by default.
+pub(super) fn read_bound(keys: &mut Keys<'_>, about: &str) -> Set {
+    const BOUNDS: Choice<Set> =
+        Choice(&[("none", Set::Free), ("ball", Set::Ball(1.0)), ("box", Set::Box(1.0))]);
+    let set = keys.or("dual_set", about, BOUNDS, Set::Free);
+    let unused =
+        (set == Set::Free).then_some("has no effect unless `dual_set` is \"ball\" or \"box\"");
+    let about = "The radius of that bound";
+    set.with_radius(keys.or_unless(unused, "radius", about, Number::Positive, 1.0))
+}
 
 /// The size and set of one agent's y.
 #[derive(Debug, Clone, Copy, PartialEq)]

@@ -2,8 +2,10 @@
 
 mod dual;
 mod objective;
+mod picture;
 pub mod quadratic;
 pub mod robust;
+mod survey;
 
 use serde::{Deserialize, Serialize};
 
@@ -13,6 +15,10 @@ use crate::math::{Precision, Vector};
 
 pub use dual::DualSpace;
 pub use objective::{Draw, Objective, Query, Wanted};
+pub use picture::Picture;
+
+/// The most units, filters or pixels that a key may give one layer of a network.
+const MAX_WIDTH: usize = 1 << 20;
 
 /// A `kind` of `[problem]`: its keys, and how they make a [`Problem`].
 pub trait ProblemKind: Send + Sync + 'static {
@@ -84,6 +90,26 @@ pub trait Problem: Send + Sync {
     /// Its own measures at the agents' mean, in the order of [`columns`](Self::columns).
     fn measure(&self, _x_mean: &Vector) -> Vec<f64> {
         Vec::new()
+    }
+
+    /// Whether to solve for each `ŷ_i`. If not, the measures that need it stay empty.
+    fn measures_phi(&self) -> bool {
+        true
+    }
+
+    /// The records that the measures rest on, if they may be a [sample](Objective::sample).
+    fn measured_on(&self) -> Option<String> {
+        None
+    }
+
+    /// About how many rounds one row of measures costs, if that should thin out the default rows.
+    fn row_cost(&self, _batch: Option<usize>) -> f64 {
+        0.0
+    }
+
+    /// Something to see of the result, from the agents' mean and each one's y. It may show records.
+    fn picture(&self, _x_mean: &Vector, _duals: &[&Vector]) -> Option<Picture> {
+        None
     }
 
     /// Why `phi` at this point may not be the true maximum, if there is a reason.

@@ -28,6 +28,15 @@ pub trait Objective: Send + Sync {
     /// Writes the starting point over zeros.
     fn start(&self, _x: &mut Vector) {}
 
+    /// Moves y from the projection of 0 to where it starts.
+    fn start_dual(&self, _y: &mut Vector) {}
+
+    /// The function that the observer measures in this one's place, on a fixed sample of its
+    /// records, with the part of `y` that belongs to them. `None` to measure on all.
+    fn sample(&self, _y: &Vector) -> Option<(&dyn Objective, Vector)> {
+        None
+    }
+
     /// What to add to y to get the variable of the problem as stated, if y is kept as an offset.
     fn origin(&self) -> Option<&Vector> {
         None
@@ -115,6 +124,42 @@ pub(super) fn ascend_to_maximum(
             return moved.is_finite();
         }
         before = moved;
+    }
+    false
+}
+
+/// How close to its maximizer a network's y must come, as a share of its length.
+const NETWORK_TOLERANCE: f64 = 1e-3;
+
+/// Projected ascent in y for at most `steps` gradients, with Barzilai and Borwein's step sizes
+/// from `eta` on. Under strong concavity `mu`, a step `s` puts the maximizer within about `‖s‖/ημ`.
+pub(super) fn ascend_within(
+    steps: usize,
+    objective: &impl Objective,
+    x: &Vector,
+    y: &mut Vector,
+    (mut eta, mu): (f64, f64),
+) -> bool {
+    let dual = objective.dual();
+    let (mut h, mut k) = (x.zeros_like(), y.zeros_like());
+    let (mut step, mut before) = (y.zeros_like(), y.zeros_like());
+    for _ in 0..steps {
+        std::mem::swap(&mut k, &mut before);
+        objective.gradient(Query { x, y, draw: None, wanted: Wanted::Y }, &mut h, &mut k);
+        before.add([(-1.0, &k)]);
+        let bend: f64 = step.values().zip(before.values()).map(|(step, fall)| step * fall).sum();
+        if bend > 0.0 {
+            eta = (step.norm_sq() / bend).min(1.0 / mu);
+        }
+        step.set([(-1.0, &*y)]);
+        dual.ascend(y, eta, &k, None);
+        step.add([(1.0, &*y)]);
+        let distance = step.norm_sq().sqrt() / (eta * mu);
+        // A step that is lost in the rounding of y shows nothing.
+        let is_resolved = eta * mu * NETWORK_TOLERANCE > f64::from(f32::EPSILON);
+        if !distance.is_finite() || distance <= NETWORK_TOLERANCE * y.norm_sq().sqrt() {
+            return distance.is_finite() && is_resolved;
+        }
     }
     false
 }

@@ -91,6 +91,7 @@ impl Plan {
         let problem = spread(cores > 1, || scenario.problem.kind.build(&context))?;
         let columns = measure::columns(&*problem, scenario.algorithm.method.tracks());
         scenario.measure.check_columns(&columns)?;
+        scenario.thin_rows(problem.row_cost(scenario.algorithm.batch));
 
         let vector_bytes =
             (problem.precision().padded(problem.dim()) * problem.precision().bytes()) as u64;
@@ -124,6 +125,7 @@ impl Plan {
             inputs: [network.describe()]
                 .into_iter()
                 .chain(shards.map(|shards| shards.describe()))
+                .chain(problem.measured_on().map(|records| format!("measured on {records}")))
                 .collect(),
             identity: identity(&scenario, cache)?,
             is_spread: workers.min(cores) > 1,

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::MAX_ROUNDS;
+use super::{MAX_ROUNDS, Scenario};
 use crate::input::form::{Count, Form, Number};
 use crate::input::{Body, InputError, Keys, Setting, nearest};
 use crate::measure::{Ladder, Row, TOTALS, is_better_when_higher};
@@ -10,6 +10,9 @@ use crate::measure::{Ladder, Row, TOTALS, is_better_when_higher};
 const DEFAULT_ROWS: usize = 200;
 /// With a target or a budget and no `every`, the round that ends the run is found to within this share.
 const DEFAULT_RESOLUTION: f64 = 0.02;
+
+/// Default rows are at least this many times as many rounds apart as one of them costs.
+const ROUNDS_PER_ROW_COST: f64 = 5.0;
 
 /// The settings of `[measure]`.
 #[derive(Debug, Clone, PartialEq)]
@@ -94,6 +97,24 @@ impl MeasureSettings {
         let is_spent =
             |(name, level): &&(String, f64)| row.get(name).is_some_and(|total| total >= *level);
         self.budget.iter().find(is_spent).map(|(name, _)| name.as_str())
+    }
+}
+
+impl Scenario {
+    /// Spaces the default rows so that they take under a fifth of the run, when one costs as much
+    /// as `row_cost` rounds.
+    pub fn thin_rows(&mut self, row_cost: f64) {
+        let least = (ROUNDS_PER_ROW_COST * row_cost).ceil() as usize;
+        if least <= 1 || self.draft.has("measure.every") {
+            return;
+        }
+        let every = least.clamp(self.measure.every as usize, MAX_ROUNDS);
+        self.measure.every = every as u64;
+        self.settle("measure.every", Count(0, MAX_ROUNDS), &every);
+        if !self.draft.has("measure.resolution") {
+            self.measure.resolution = 0.0;
+            self.settle("measure.resolution", Number::Any, &0.0);
+        }
     }
 }
 

@@ -1,7 +1,7 @@
 //! The methods and problems that scenarios can name.
 
 use super::{AlgorithmSettings, ProblemSettings};
-use crate::algorithm::{Dgda, Dgta, Dsgta, Method};
+use crate::algorithm::{Dgda, Dgta, Dsgta, GtDa, Method};
 use crate::input::Kind;
 use crate::problem::ProblemKind;
 use crate::problem::quadratic::Quadratic;
@@ -18,6 +18,7 @@ impl Default for Registry {
         Self { methods: Vec::new(), problems: Vec::new() }
             .method::<Dgta>()
             .method::<Dsgta>()
+            .method::<GtDa>()
             .method::<Dgda>()
             .problem::<Quadratic>()
             .problem::<Robust>()

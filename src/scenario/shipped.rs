@@ -16,5 +16,12 @@ macro_rules! shipped {
 }
 
 /// Every shipped scenario.
-pub const SHIPPED: &[Shipped] =
-    shipped!["quickstart", "quadratic", "minibatch", "topologies", "tracking",];
+pub const SHIPPED: &[Shipped] = shipped![
+    "quickstart",
+    "quadratic",
+    "minibatch",
+    "topologies",
+    "tracking",
+    "paper-figure-1a",
+    "paper-figure-1b",
+];

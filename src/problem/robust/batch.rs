@@ -6,6 +6,7 @@ use bytemuck::cast_slice_mut;
 
 use crate::data::Records;
 use crate::math::{Lane, Precision, Real, Sum, Vector, combine, vectorized, with_real};
+use crate::nn::Inputs;
 
 /// Labelled records, each a row of whole lanes.
 pub(super) struct Examples {
@@ -15,21 +16,25 @@ pub(super) struct Examples {
 }
 
 impl Examples {
-    pub(super) fn new(records: &Records, width: usize, precision: Precision) -> Self {
+    /// The `chosen` of `records`.
+    pub(super) fn new(
+        records: &Records,
+        chosen: impl ExactSizeIterator<Item = usize>,
+        width: usize,
+        precision: Precision,
+    ) -> Self {
+        let mut classes = Vec::with_capacity(chosen.len());
         let stride = precision.padded(width);
-        let mut features = Vector::zeros(records.len() * stride, precision);
+        let mut features = Vector::zeros(chosen.len() * stride, precision);
         let mut values = vec![0.0; width];
         with_real!(precision, T => {
-            for (record, row) in features.entries_mut::<T>().chunks_exact_mut(stride).enumerate() {
+            for (record, row) in chosen.zip(features.entries_mut::<T>().chunks_exact_mut(stride)) {
+                classes.push(records.class(record) as u32);
                 records.write_features(record, &mut values);
                 row.iter_mut().zip(&values).for_each(|(entry, &value)| *entry = T::nearest(value));
             }
         });
-        Self {
-            features,
-            classes: (0..records.len()).map(|record| records.class(record) as u32).collect(),
-            width,
-        }
+        Self { features, classes, width }
     }
 
     pub(super) fn row_bytes(width: usize, precision: Precision) -> u64 {
@@ -153,5 +158,24 @@ impl<'a> Batch<'a> {
                 }
             },
         );
+    }
+}
+
+impl Inputs for &Batch<'_> {
+    fn count(&self) -> usize {
+        self.len()
+    }
+
+    fn stride(&self) -> usize {
+        Precision::Single.padded(self.examples.width)
+    }
+
+    fn write(&self, draw: usize, row: &mut [f32]) {
+        let start = self.record(draw) * self.stride();
+        row.copy_from_slice(&self.examples.features.entries()[start..][..row.len()]);
+        if let Some((offsets, _)) = self.perturbation {
+            let offsets = &offsets.entries::<f32>()[start..];
+            row.iter_mut().zip(offsets).for_each(|(input, offset)| *input += offset);
+        }
     }
 }

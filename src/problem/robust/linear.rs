@@ -194,14 +194,12 @@ impl Model for Linear {
         }
     }
 
-    fn correct(&self, x: &Vector, batch: &Batch<'_>) -> usize {
-        let mut correct = 0;
+    fn strike_errors(&self, x: &Vector, batch: &Batch<'_>, is_right: &mut [bool]) {
         self.for_each_chunk(x, batch, |draws, chunk| {
-            let is_right =
-                |&row: &usize| self.link.predict(&chunk.scores, row) == chunk.classes[row];
-            correct += (0..draws.len()).filter(is_right).count();
+            for (row, is_right) in is_right[draws].iter_mut().enumerate() {
+                *is_right &= self.link.predict(&chunk.scores, row) == chunk.classes[row];
+            }
         });
-        correct
     }
 
     /// At the maximizer `δ = R Wᵀ/2γ`, so `Z = Z₀ + R WᵀW/2γ` can be iterated on the scores alone.

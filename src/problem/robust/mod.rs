@@ -5,26 +5,41 @@
 //! is a set around 0.
 
 mod batch;
+mod built;
 mod linear;
 mod link;
+mod neural;
+mod shard;
+mod trial;
 
 use std::sync::Arc;
 
-use super::objective::ascend_to_maximum;
-use super::{Context, DualSpace, Objective, Problem, ProblemKind, Query, Wanted};
-use crate::data::Shards;
-use crate::input::form::{Choice, Number};
+use super::dual::read_bound;
+use super::survey::{Survey, read_size};
+use super::{Context, MAX_WIDTH, Problem, ProblemKind, Wanted};
+use crate::input::form::{Choice, Count, List, Number};
 use crate::input::{InputError, Keys, memory};
-use crate::math::{Precision, Set, Vector, tree_sum};
+use crate::math::{Precision, Set, Vector};
+use crate::nn::Convolution;
 use batch::{Batch, Examples};
+use built::Built;
 use linear::Linear;
 use link::Link;
+use neural::Neural;
+use trial::{Attack, TestSet};
+
+/// How a network is measured by default.
+const SURVEY: Survey = Survey { records: 256, solve_steps: 16 };
+const TEST_RECORDS: usize = 2000;
 
 /// A classifier with parameters x and a loss ℓ.
 trait Model: Send + Sync {
     fn parameters(&self) -> usize;
 
     fn precision(&self) -> Precision;
+
+    /// Writes the starting parameters over zeros.
+    fn start(&self, _x: &mut Vector) {}
 
     /// The mean loss over the batch.
     fn loss(&self, x: &Vector, batch: &Batch<'_>) -> f64;
@@ -39,28 +54,45 @@ trait Model: Send + Sync {
         k: &mut Vector,
     );
 
-    /// How many of the batch it classifies correctly.
-    fn correct(&self, x: &Vector, batch: &Batch<'_>) -> usize;
+    /// Clears `is_right` for each draw that it misclassifies.
+    fn strike_errors(&self, x: &Vector, batch: &Batch<'_>, is_right: &mut [bool]);
 
     /// A quicker way to the unbounded maximizer, if it has one; says whether that converged.
     fn maximize_freely(
         &self,
-        x: &Vector,
-        examples: &Examples,
-        gamma: f64,
-        offsets: &mut Vector,
-    ) -> Option<bool>;
+        _x: &Vector,
+        _examples: &Examples,
+        _gamma: f64,
+        _offsets: &mut Vector,
+    ) -> Option<bool> {
+        None
+    }
 
     /// The largest curvature of ℓ in its input, where known. `f_i` is concave in y if it is below 2γ.
-    fn input_curvature(&self, x: &Vector) -> Option<f64>;
+    fn input_curvature(&self, _x: &Vector) -> Option<f64> {
+        None
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Family {
+    Linear(Link),
+    Mlp,
+    Cnn,
 }
 
 /// The keys of `kind = "robust"`.
 #[derive(Debug, Clone)]
 pub struct Robust {
-    link: Link,
+    family: Family,
+    hidden: Vec<usize>,
+    convolutions: Vec<Convolution>,
     gamma: f64,
     set: Set,
+    attack: Option<Attack>,
+    /// `None` for linear models, which are measured in full.
+    survey: Option<Survey>,
+    test_records: usize,
 }
 
 impl ProblemKind for Robust {
@@ -73,19 +105,28 @@ impl ProblemKind for Robust {
     }
 
     fn read(keys: &mut Keys<'_>) -> Self {
-        const MODELS: Choice<Link> =
-            Choice(&[("logistic", Link::Logistic), ("softmax", Link::Softmax)]);
-        const BOUNDS: Choice<Set> =
-            Choice(&[("none", Set::Free), ("ball", Set::Ball(1.0)), ("box", Set::Box(1.0))]);
-        let link = keys.required("model", "The classifier", MODELS);
+        const MODELS: Choice<Family> = Choice(&[
+            ("logistic", Family::Linear(Link::Logistic)),
+            ("softmax", Family::Linear(Link::Softmax)),
+            ("mlp", Family::Mlp),
+            ("cnn", Family::Cnn),
+        ]);
+        let family = keys.required("model", "The classifier", MODELS);
+        let unused = (family != Family::Mlp).then_some("is for the model \"mlp\"");
+        let about = "MLP: the width of each hidden layer";
+        let hidden = keys.or_unless(unused, "hidden", about, List(Count(1, MAX_WIDTH)), vec![64]);
+        let unused = (family != Family::Cnn).then_some("is for the model \"cnn\"");
+        let convolutions = neural::read_convolutions(keys, unused);
         let about = "γ, the price of moving a record, per squared distance";
         let gamma = keys.required("gamma", about, Number::Positive);
-        let set = keys.or("dual_set", "A bound on each record's perturbation", BOUNDS, Set::Free);
-        let unused =
-            (set == Set::Free).then_some("has no effect unless `dual_set` is \"ball\" or \"box\"");
-        let radius =
-            keys.or_unless(unused, "radius", "The radius of that bound", Number::Positive, 1.0);
-        Self { link, gamma, set: set.with_radius(radius) }
+        let set = read_bound(keys, "A bound on each record's perturbation");
+        let attack = Attack::read(keys);
+        let unused = matches!(family, Family::Linear(_))
+            .then_some("is for \"mlp\" and \"cnn\"; linear models are measured in full");
+        let survey = Some(Survey::read(keys, unused, SURVEY)).filter(|_| unused.is_none());
+        let about = "The test records that accuracies rest on";
+        let test_records = read_size(keys, unused, ("measure_test_records", about), TEST_RECORDS);
+        Self { family, hidden, convolutions, gamma, set, attack, survey, test_records }
     }
 
     fn uses_data(&self) -> bool {
@@ -95,127 +136,22 @@ impl ProblemKind for Robust {
     fn build(&self, context: &Context<'_>) -> Result<Box<dyn Problem>, InputError> {
         let shards =
             context.shards.ok_or_else(|| InputError::key("data", "is needed by this problem"))?;
-        let model = Arc::new(Linear::new(self.link, shards.features(), shards.classes())?);
-        let row_bytes = Examples::row_bytes(shards.features(), model.precision());
-        memory::check(
-            "the test data",
-            shards.test().map_or(0, |test| test.len() as u64 * row_bytes),
-        )?;
-        let test =
-            shards.test().map(|test| Examples::new(test, shards.features(), model.precision()));
-        Ok(Box::new(Built {
-            model,
-            gamma: self.gamma,
-            set: self.set,
-            shards: shards.clone(),
-            test,
-        }))
-    }
-}
-
-struct Built {
-    model: Arc<dyn Model>,
-    gamma: f64,
-    set: Set,
-    shards: Shards,
-    test: Option<Examples>,
-}
-
-impl Problem for Built {
-    fn dim(&self) -> usize {
-        self.model.parameters()
-    }
-
-    fn objective(&self, agent: usize) -> Box<dyn Objective> {
-        let examples =
-            Examples::new(self.shards.agent(agent), self.shards.features(), self.precision());
-        Box::new(Shard { model: self.model.clone(), gamma: self.gamma, set: self.set, examples })
-    }
-
-    fn precision(&self) -> Precision {
-        self.model.precision()
-    }
-
-    fn bytes(&self, agent: usize, batch: Option<usize>) -> Option<u64> {
-        let records = self.shards.agent(agent).len();
-        let rows = 2 * records + batch.unwrap_or(records);
-        Some(rows as u64 * Examples::row_bytes(self.shards.features(), self.precision()))
-    }
-
-    fn perturbs_records(&self) -> bool {
-        true
-    }
-
-    fn columns(&self) -> Vec<&'static str> {
-        self.test.iter().map(|_| "test_accuracy").collect()
-    }
-
-    fn measure(&self, x_mean: &Vector) -> Vec<f64> {
-        const GROUP: usize = 512;
-        let accuracy = |test: &Examples| {
-            let correct = |groups: std::ops::Range<usize>| {
-                let records = groups.start * GROUP..(groups.end * GROUP).min(test.len());
-                self.model.correct(x_mean, &Batch::clean(test, records))
-            };
-            tree_sum(test.len().div_ceil(GROUP), &correct, &|left, right| left + right) as f64
-                / test.len() as f64
+        let model: Arc<dyn Model> = match self.family {
+            Family::Linear(link) => {
+                Arc::new(Linear::new(link, shards.features(), shards.classes())?)
+            }
+            Family::Mlp => Arc::new(Neural::mlp(&self.hidden, shards, context.seed)?),
+            Family::Cnn => Arc::new(Neural::cnn(&self.convolutions, shards, context.seed)?),
         };
-        self.test.iter().map(accuracy).collect()
-    }
-
-    fn caveat(&self, x_mean: &Vector) -> Option<String> {
-        let needed = self.model.input_curvature(x_mean)? / 2.0;
-        (needed >= self.gamma).then(|| {
-            format!(
-                "the model has left the range where gamma = {} makes the adversary's problem concave (it now \
-                 needs gamma above {needed:.3}), so phi, grad_phi_sq and dual_error may rest on a local maximum",
-                self.gamma
-            )
-        })
-    }
-}
-
-/// One agent's function.
-struct Shard {
-    model: Arc<dyn Model>,
-    gamma: f64,
-    set: Set,
-    examples: Examples,
-}
-
-impl Objective for Shard {
-    fn dual(&self) -> DualSpace {
-        DualSpace { width: self.examples.width(), set: self.set, rows: Some(self.records()) }
-    }
-
-    fn value(&self, x: &Vector, y: &Vector) -> f64 {
-        let loss = self.model.loss(x, &Batch::perturbed(&self.examples, y, self.gamma, None));
-        loss - self.gamma * y.norm_sq() / self.records() as f64
-    }
-
-    fn gradient(&self, query: Query<'_>, h: &mut Vector, k: &mut Vector) {
-        let drawn = query.draw.as_deref().map(|draw| &draw.records[..]);
-        let batch = Batch::perturbed(&self.examples, query.y, self.gamma, drawn);
-        self.model.gradient(query.x, &batch, query.wanted, h, k);
-    }
-
-    /// The penalty's curvature, with the factor of the mean.
-    fn concavity(&self, batch: Option<usize>) -> f64 {
-        2.0 * self.gamma / batch.unwrap_or(usize::MAX).min(self.records()) as f64
-    }
-
-    fn records(&self) -> usize {
-        self.examples.len()
-    }
-
-    fn origin(&self) -> Option<&Vector> {
-        Some(self.examples.features())
-    }
-
-    /// A step of `1/μ` is `δ = Proj(∇ℓ(ξ + δ)/2γ)`, which never lowers `f_i` where ℓ is convex.
-    fn maximize(&self, x: &Vector, y: &mut Vector) -> bool {
-        let quick = (self.set == Set::Free)
-            .then(|| self.model.maximize_freely(x, &self.examples, self.gamma, y));
-        quick.flatten().unwrap_or_else(|| ascend_to_maximum(self, x, y, 1.0 / self.concavity(None)))
+        if self.attack.is_some() && shards.test().is_none() {
+            let reason = "needs test records; set `data.test_fraction` or `data.test_file`";
+            return Err(InputError::key("problem.attack", reason));
+        }
+        let (width, precision) = (shards.features(), model.precision());
+        let count = shards.test().map_or(0, |test| test.len().min(self.test_records));
+        memory::check("the test data", count as u64 * Examples::row_bytes(width, precision))?;
+        let test = shards.test().map(|test| TestSet::new(test, count, width, precision));
+        let (keys, agents) = (self.clone(), context.agents);
+        Ok(Box::new(Built { keys, model, agents, shards: shards.clone(), test }))
     }
 }
