@@ -4,10 +4,10 @@
 //! x' = W(x − η_x h)        y' = Proj(y + η_y k)
 //! ```
 
-use super::{Agent, Batching, Local, Method, State};
-use crate::input::Keys;
+use super::{Agent, Batching, Local, Method, Setup, State};
+use crate::input::{InputError, Keys};
 use crate::math::Vector;
-use crate::network::{Inbox, Outbox};
+use crate::network::{Inbox, Outbox, Schedule};
 
 /// Descent ascent with mixing and no tracking.
 #[derive(Debug, Clone, Copy)]
@@ -16,7 +16,6 @@ pub struct Dgda;
 impl Method for Dgda {
     const NAME: &'static str = "dgda";
     const ABOUT: &'static str = "Descent ascent without tracking";
-    const EXCHANGES: usize = 1;
     const BATCH: Batching = Batching::Optional;
 
     type Agent = Diffuser;
@@ -25,7 +24,11 @@ impl Method for Dgda {
         Self
     }
 
-    fn agent(&self, mut local: Local) -> Diffuser {
+    fn prepare(&mut self, setup: &Setup<'_>) -> Result<Schedule, InputError> {
+        Ok(setup.mixing(1))
+    }
+
+    fn agent(&self, _: usize, mut local: Local) -> Diffuser {
         let (x, h) = local.start();
         Diffuser { local, x, h }
     }

@@ -8,10 +8,10 @@
 //! `(h, k)` are the gradients at `(x, y)`, and g starts at h. The paper's listings print i for j
 //! inside the sum that mixes g; its proofs use j, as here.
 
-use super::{Agent, Batching, Local, Method, State};
-use crate::input::Keys;
+use super::{Agent, Batching, Local, Method, Setup, State};
+use crate::input::{InputError, Keys};
 use crate::math::Vector;
-use crate::network::{Inbox, Outbox};
+use crate::network::{Inbox, Outbox, Schedule};
 
 /// DGTA, or DSGTA if `STOCHASTIC`. They differ only in where the gradients come from.
 #[derive(Debug, Clone, Copy)]
@@ -30,7 +30,6 @@ impl<const STOCHASTIC: bool> Method for Tracking<STOCHASTIC> {
     } else {
         "Descent ascent with gradient tracking"
     };
-    const EXCHANGES: usize = 2;
     const BATCH: Batching = if STOCHASTIC { Batching::Required } else { Batching::Never };
     const TRACKS: bool = true;
 
@@ -40,7 +39,11 @@ impl<const STOCHASTIC: bool> Method for Tracking<STOCHASTIC> {
         Self
     }
 
-    fn agent(&self, mut local: Local) -> Tracker {
+    fn prepare(&mut self, setup: &Setup<'_>) -> Result<Schedule, InputError> {
+        Ok(setup.mixing(2))
+    }
+
+    fn agent(&self, _: usize, mut local: Local) -> Tracker {
         let (x, h) = local.start();
         Tracker { local, x, g: h.clone(), h }
     }

@@ -5,11 +5,13 @@ mod dgta;
 mod local;
 mod panic;
 
+use bytemuck::Pod;
 use smallvec::SmallVec;
 
-use crate::input::Keys;
+use crate::input::{InputError, Keys};
 use crate::math::Vector;
-use crate::network::{Inbox, Outbox};
+use crate::network::{Inbox, Network, Outbox, Payload, Schedule};
+use crate::problem::Problem;
 
 pub use dgda::Dgda;
 pub use dgta::{Dgta, Dsgta};
@@ -17,17 +19,17 @@ pub use local::{Local, Steps};
 pub use panic::AgentPanic;
 
 /// A `kind` of `[algorithm]`. The keys `eta_x`, `eta_y` and `batch` are read for it.
-pub trait Method: Sized + Send + Sync + 'static {
+pub trait Method: Clone + Send + Sync + 'static {
     /// The name that scenarios use.
     const NAME: &'static str;
     /// One line on what it is.
     const ABOUT: &'static str;
-    /// The exchanges in a round, at least 1. In each, every agent sends one vector of x's length.
-    const EXCHANGES: usize;
     /// Whether it takes `batch`.
     const BATCH: Batching;
     /// Whether the first vector after x in an agent's [`State`] tracks the mean gradient.
     const TRACKS: bool = false;
+    /// Whether its schedule gives the number of rounds, so that a scenario need not.
+    const PLANS_ROUNDS: bool = false;
 
     /// One agent running it.
     type Agent: Agent;
@@ -35,8 +37,32 @@ pub trait Method: Sized + Send + Sync + 'static {
     /// Reads its own keys.
     fn read(keys: &mut Keys<'_>) -> Self;
 
-    /// An agent at its starting point. Gradients taken here are set-up, and are not counted.
-    fn agent(&self, local: Local) -> Self::Agent;
+    /// Says what its agents will send, and works out whatever they share. It may refuse the run.
+    fn prepare(&mut self, setup: &Setup<'_>) -> Result<Schedule, InputError>;
+
+    /// Agent `number` at its starting point. Gradients taken here are set-up, and are not counted.
+    fn agent(&self, number: usize, local: Local) -> Self::Agent;
+}
+
+/// What a method may know of a run as a whole, before it starts.
+#[derive(Clone, Copy)]
+pub struct Setup<'a> {
+    /// The graph and its weights.
+    pub network: &'a Network,
+    /// The problem.
+    pub problem: &'a dyn Problem,
+    /// The scenario's `rounds`, which only a method that plans its own may lack.
+    pub rounds: Option<u64>,
+}
+
+impl Setup<'_> {
+    /// The usual schedule: `exchanges` in each round, each of a vector like x.
+    pub fn mixing(&self, exchanges: usize) -> Schedule {
+        Schedule::new(vec![
+            Payload::Vector(self.problem.dim(), self.problem.precision());
+            exchanges
+        ])
+    }
 }
 
 /// Whether a method takes `batch`.
@@ -72,6 +98,8 @@ pub struct State<'a> {
     pub x: &'a mut Vector,
     /// Every other vector that it keeps.
     pub others: SmallVec<[&'a mut Vector; 4]>,
+    /// Whatever else it keeps, such as a counter. Each part has a fixed size.
+    pub plain: SmallVec<[&'a mut [u8]; 2]>,
 }
 
 impl<'a> State<'a> {
@@ -81,6 +109,12 @@ impl<'a> State<'a> {
         x: &'a mut Vector,
         others: [&'a mut Vector; N],
     ) -> Self {
-        Self { local, x, others: others.into_iter().collect() }
+        Self { local, x, others: others.into_iter().collect(), plain: SmallVec::new() }
+    }
+
+    /// Also lists plain numbers. For one, use [`std::slice::from_mut`].
+    pub fn with<T: Pod>(mut self, numbers: &'a mut [T]) -> Self {
+        self.plain.push(bytemuck::cast_slice_mut(numbers));
+        self
     }
 }

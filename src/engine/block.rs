@@ -15,7 +15,7 @@ use super::cohort::{Cohort, Sweep};
 use super::{Blueprint, Traffic};
 use crate::algorithm::{AgentPanic, State};
 use crate::math::{Lane, tree_sum};
-use crate::network::{Board, Source};
+use crate::network::{Board, Schedule, Source};
 
 struct Parcel {
     board: Board,
@@ -28,6 +28,8 @@ pub(super) struct Block {
     /// The neighboring blocks, ascending.
     pub neighbors: Vec<u32>,
     pub traffic: Traffic,
+    /// The round, from 0, of the next exchange that it sends.
+    pub round: u64,
     cohort: Box<dyn Cohort>,
     /// The agent last stepped, from 0.
     current: usize,
@@ -36,7 +38,9 @@ pub(super) struct Block {
     /// Its own board of this exchange, then its neighbors' as they are collected.
     boards: Vec<Board>,
     spare: Board,
-    message_bytes: usize,
+    schedule: Arc<Schedule>,
+    /// The lanes of a row of a board.
+    lanes: usize,
     senders: Vec<Sender<Parcel>>,
     receivers: Vec<Receiver<Parcel>>,
 }
@@ -70,7 +74,7 @@ impl Block {
         index: usize,
         blueprint: &Blueprint<'_>,
     ) -> Result<Self, AgentPanic> {
-        let agents = ranges[index].clone();
+        let (agents, lanes) = (ranges[index].clone(), blueprint.schedule.lanes());
         let rows = agents.clone().flat_map(|agent| blueprint.network.row(agent));
         // `board` is first the sender's block, and then that block's place in `boards`.
         let mut sources: Box<[Source]> = rows
@@ -81,7 +85,9 @@ impl Block {
                 } else {
                     ranges.partition_point(|range| range.end <= sender)
                 };
-                Source { weight, board: block as u32, row: (sender - ranges[block].start) as u32 }
+                let start = u32::try_from((sender - ranges[block].start) * lanes)
+                    .expect("a board is under 256 GiB");
+                Source { weight, board: block as u32, start }
             })
             .collect();
         let mut neighbors: Vec<u32> = sources
@@ -95,22 +101,23 @@ impl Block {
         for source in &mut sources {
             source.board = neighbors.binary_search(&source.board).map_or(0, |link| link as u32 + 1);
         }
-        let lanes = agents.len() * blueprint.message_bytes.div_ceil(size_of::<Lane>());
-        let board = || std::iter::repeat_n(Lane::ZERO, lanes).collect::<Board>();
+        let board = || std::iter::repeat_n(Lane::ZERO, agents.len() * lanes).collect::<Board>();
         Ok(Self {
             cohort: blueprint.method.cohort(agents.clone(), blueprint.local)?,
             source_counts: agents
                 .clone()
                 .map(|agent| blueprint.network.graph().degree(agent) as u32 + 1)
                 .collect(),
-            agents,
+            agents: agents.clone(),
             neighbors,
             traffic: Traffic::default(),
             current: 0,
             sources,
             boards: vec![board()],
             spare: board(),
-            message_bytes: blueprint.message_bytes,
+            schedule: blueprint.schedule.clone(),
+            lanes,
+            round: 0,
             senders: Vec::new(),
             receivers: Vec::new(),
         })
@@ -118,16 +125,21 @@ impl Block {
 
     /// Has each agent receive one exchange, whose boards must be collected, and fill its next message.
     pub(super) fn sweep(&mut self, receive: Option<usize>, send: Option<usize>) {
-        self.cohort.sweep(Sweep {
+        let sent = self.cohort.sweep(Sweep {
             receive,
             send,
+            round: self.round,
+            schedule: &self.schedule,
+            first_agent: self.agents.start,
             source_counts: &self.source_counts,
             sources: &self.sources,
             boards: &self.boards,
             out: if send.is_some() { Arc::make_mut(&mut self.spare) } else { &mut [] },
-            lanes: self.message_bytes.div_ceil(size_of::<Lane>()),
+            lanes: self.lanes,
             current: &mut self.current,
         });
+        self.traffic = self.traffic + sent;
+        self.round += u64::from(send == Some(self.schedule.payloads.len() - 1));
         self.boards.truncate(1);
     }
 
@@ -137,9 +149,6 @@ impl Block {
         for sender in &self.senders {
             sender.send(Parcel { board: self.boards[0].clone(), sent }).map_err(|_| Aborted)?;
         }
-        let messages = (self.sources.len() - self.agents.len()) as u64;
-        self.traffic.messages += messages;
-        self.traffic.bytes += messages * self.message_bytes as u64;
         Ok(())
     }
 

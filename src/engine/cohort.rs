@@ -1,19 +1,24 @@
 //! A method's agents side by side. This is the one loop that is compiled anew for each method.
 
 use std::ops::Range;
+use std::sync::Arc;
 
-use crate::algorithm::{Agent, AgentPanic, Local, Method, State};
+use super::Traffic;
+use crate::algorithm::{Agent, AgentPanic, Local, Method, Setup, State};
+use crate::input::InputError;
 use crate::math::{Lane, vectorized};
-use crate::network::{Board, Inbox, Outbox, Source};
+use crate::network::{Board, Inbox, Outbox, Schedule, Source};
 
 /// A [`Method`] of any type.
 pub trait AnyMethod: Send + Sync {
     /// [`Method::NAME`].
     fn name(&self) -> &'static str;
-    /// [`Method::EXCHANGES`].
-    fn exchanges(&self) -> usize;
     /// [`Method::TRACKS`].
     fn tracks(&self) -> bool;
+    /// [`Method::PLANS_ROUNDS`].
+    fn plans_rounds(&self) -> bool;
+    /// A copy after [`Method::prepare`], and its schedule.
+    fn prepared(&self, setup: &Setup<'_>) -> Result<(Arc<dyn AnyMethod>, Schedule), InputError>;
     #[doc(hidden)]
     fn cohort(
         &self,
@@ -27,13 +32,19 @@ impl<M: Method> AnyMethod for M {
         M::NAME
     }
 
-    fn exchanges(&self) -> usize {
-        const { assert!(M::EXCHANGES > 0, "a round needs an exchange") };
-        M::EXCHANGES
-    }
-
     fn tracks(&self) -> bool {
         M::TRACKS
+    }
+
+    fn plans_rounds(&self) -> bool {
+        M::PLANS_ROUNDS
+    }
+
+    fn prepared(&self, setup: &Setup<'_>) -> Result<(Arc<dyn AnyMethod>, Schedule), InputError> {
+        let mut method = self.clone();
+        let schedule = method.prepare(setup)?;
+        assert!(!schedule.payloads.is_empty(), "a round of {} needs an exchange", M::NAME);
+        Ok((Arc::new(method), schedule))
     }
 
     fn cohort(
@@ -44,7 +55,7 @@ impl<M: Method> AnyMethod for M {
         let mut cohort = Vec::with_capacity(agents.len());
         for number in agents {
             cohort.push(AgentPanic::catch(number, || {
-                let mut agent = self.agent(local(number));
+                let mut agent = self.agent(number, local(number));
                 agent.state().local.gradients = 0;
                 agent
             })?);
@@ -57,7 +68,11 @@ impl<M: Method> AnyMethod for M {
 pub struct Sweep<'a> {
     pub(super) receive: Option<usize>,
     pub(super) send: Option<usize>,
-    /// How many sources each agent has.
+    /// The round of the exchange to send, from 0.
+    pub(super) round: u64,
+    pub(super) schedule: &'a Schedule,
+    pub(super) first_agent: usize,
+    /// How many sources each agent has: its neighbors and itself.
     pub(super) source_counts: &'a [u32],
     pub(super) sources: &'a [Source],
     pub(super) boards: &'a [Board],
@@ -69,46 +84,61 @@ pub struct Sweep<'a> {
 }
 
 pub trait Cohort: Send {
-    fn sweep(&mut self, sweep: Sweep<'_>);
+    /// Returns what was sent.
+    fn sweep(&mut self, sweep: Sweep<'_>) -> Traffic;
     fn states(&mut self) -> Box<dyn Iterator<Item = State<'_>> + '_>;
 }
 
 impl<A: Agent> Cohort for Vec<A> {
-    fn sweep(&mut self, sweep: Sweep<'_>) {
+    fn sweep(&mut self, sweep: Sweep<'_>) -> Traffic {
         vectorized(
             #[inline(always)]
-            move || {
-                let Sweep {
-                    receive,
-                    send,
-                    source_counts,
-                    mut sources,
-                    boards,
-                    out,
-                    lanes,
-                    current,
-                } = sweep;
-                let mut out = out;
-                for (index, (agent, &count)) in self.iter_mut().zip(source_counts).enumerate() {
-                    *current = index;
-                    if let Some(exchange) = receive {
-                        let own;
-                        (own, sources) = sources.split_at(count as usize);
-                        agent.receive(exchange, &Inbox { sources: own, boards, lanes });
-                    }
-                    if let Some(exchange) = send {
-                        let row;
-                        (row, out) = out.split_at_mut(lanes);
-                        let mut outbox = Outbox { row, is_filled: false };
-                        agent.send(exchange, &mut outbox);
-                        assert!(outbox.is_filled, "it sent no message");
-                    }
-                }
-            },
-        );
+            move || sweep.over(self),
+        )
     }
 
     fn states(&mut self) -> Box<dyn Iterator<Item = State<'_>> + '_> {
         Box::new(self.iter_mut().map(Agent::state))
     }
+}
+
+impl Sweep<'_> {
+    #[inline(always)]
+    fn over(self, agents: &mut [impl Agent]) -> Traffic {
+        let Self { receive, send, round, schedule, mut sources, boards, mut out, .. } = self;
+        // In a regular round every message is checked to have this size, and all are counted at once.
+        let regular = send.map(|exchange| schedule.payloads[exchange].bytes());
+        let is_regular = schedule.irregular_in(round).is_none();
+        let mut irregular = Traffic::default();
+        for (index, (agent, &count)) in agents.iter_mut().zip(self.source_counts).enumerate() {
+            *self.current = index;
+            if let Some(exchange) = receive {
+                let own;
+                (own, sources) = sources.split_at(count as usize);
+                agent.receive(exchange, &Inbox { sources: own, boards });
+            }
+            if let Some(exchange) = send {
+                let row;
+                (row, out) = out.split_at_mut(self.lanes);
+                let mut outbox = Outbox::new(row);
+                agent.send(exchange, &mut outbox);
+                if !(is_regular && outbox.sent == regular) {
+                    let planned = schedule.bytes(round, exchange, self.first_agent + index);
+                    irregular = irregular + count_irregular(outbox.sent, planned, count - 1);
+                }
+            }
+        }
+        match regular.filter(|_| is_regular) {
+            Some(bytes) => Traffic::of(self.sources.len() - agents.len(), bytes),
+            None => irregular,
+        }
+    }
+}
+
+#[cold]
+fn count_irregular(sent: Option<usize>, planned: Option<usize>, neighbors: u32) -> Traffic {
+    let size =
+        |bytes: Option<usize>| bytes.map_or("nothing".into(), |bytes| format!("{bytes} bytes"));
+    assert!(sent == planned, "it sent {} where its schedule has {}", size(sent), size(planned));
+    sent.map_or(Traffic::default(), |bytes| Traffic::of(neighbors as usize, bytes))
 }

@@ -22,7 +22,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::algorithm::{AgentPanic, Local, State};
 use crate::input::form::Choice;
-use crate::network::Network;
+use crate::network::{Network, Schedule};
 use barrier::Barrier;
 use crew::{Crew, Shift};
 
@@ -85,6 +85,12 @@ pub struct Traffic {
     pub bytes: u64,
 }
 
+impl Traffic {
+    fn of(messages: usize, bytes_each: usize) -> Self {
+        Self { messages: messages as u64, bytes: messages as u64 * bytes_each as u64 }
+    }
+}
+
 impl std::ops::Add for Traffic {
     type Output = Self;
 
@@ -101,8 +107,8 @@ pub struct Blueprint<'a> {
     pub method: &'a dyn AnyMethod,
     /// Makes an agent's side of the problem.
     pub local: &'a (dyn Fn(usize) -> Local + Sync),
-    /// The size of every message.
-    pub message_bytes: usize,
+    /// What they send.
+    pub schedule: &'a Arc<Schedule>,
 }
 
 /// The agents of a run, and the threads that step them.
@@ -119,7 +125,7 @@ impl Engine {
         let mut blocks = block::build(&layout.blocks, blueprint)?.into_iter();
         let latencies = Arc::new(Mutex::new(Latencies::default()));
         let barrier = Arc::new(Barrier::new(layout.workers.len(), threads::PATIENCE));
-        let exchanges = blueprint.method.exchanges();
+        let exchanges = blueprint.schedule.payloads.len();
         let shifts: Vec<Box<dyn Shift>> = match layout.kind {
             EngineKind::Threads => blocks
                 .map(|block| {
@@ -164,8 +170,12 @@ impl Engine {
         self.latencies.lock().clone()
     }
 
-    /// Starts from the times that an earlier engine measured.
-    pub fn set_latencies(&mut self, latencies: Latencies) {
+    /// Goes on from an earlier engine, which ran `rounds` and measured `latencies`.
+    pub fn resume(&mut self, rounds: u64, latencies: Latencies) {
+        self.shifts
+            .iter_mut()
+            .flat_map(|shift| shift.blocks())
+            .for_each(|block| block.round = rounds);
         *self.latencies.lock() = latencies;
     }
 }

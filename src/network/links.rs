@@ -30,21 +30,33 @@ impl Links {
         links
     }
 
-    /// The modelled time of one round under the barrier, given the size of a message in each of
-    /// the round's exchanges.
-    pub fn round_seconds(&self, graph: &Graph, message_bytes: &[u64]) -> f64 {
+    /// The modelled time of one round of `exchanges` under the barrier. `bytes(exchange, agent)` is
+    /// the size of what the agent sends, if it sends anything.
+    pub fn round_seconds(
+        &self,
+        graph: &Graph,
+        exchanges: usize,
+        bytes: impl Fn(usize, usize) -> Option<usize>,
+    ) -> f64 {
         let start = vec![self.compute; graph.agents()];
-        let end =
-            message_bytes.iter().fold(start, |clocks, &bytes| self.exchange(graph, &clocks, bytes));
+        let end = (0..exchanges).fold(start, |clocks, exchange| {
+            self.exchange(graph, &clocks, |agent| bytes(exchange, agent))
+        });
         end.into_iter().fold(0.0, f64::max) + self.barrier
     }
 
     /// The clocks after an exchange. An agent's k-th message leaves at `clock + k·bytes/bandwidth`,
     /// and the agent goes on once its last message has left and the last one for it has arrived.
-    fn exchange(&self, graph: &Graph, clocks: &[f64], bytes: u64) -> Vec<f64> {
-        let transmission = 8.0 * bytes as f64 / self.bandwidth;
+    fn exchange(
+        &self,
+        graph: &Graph,
+        clocks: &[f64],
+        bytes: impl Fn(usize) -> Option<usize>,
+    ) -> Vec<f64> {
         let mut after = clocks.to_vec();
         for (sender, clock) in clocks.iter().enumerate() {
+            let Some(bytes) = bytes(sender) else { continue };
+            let transmission = 8.0 * bytes as f64 / self.bandwidth;
             for (k, &receiver) in (1_u32..).zip(graph.neighbors(sender)) {
                 let departure = clock + f64::from(k) * transmission;
                 after[sender] = after[sender].max(departure);

@@ -2,6 +2,9 @@
 
 use std::sync::Arc;
 
+use bytemuck::{cast_slice, cast_slice_mut};
+
+use super::schedule::LENGTH_BYTES;
 use crate::math::{Lane, Sum, Vector, combine, with_real};
 
 /// The messages that a group of agents sent in one exchange, a row for each. Receivers read it in
@@ -13,75 +16,114 @@ pub(crate) type Board = Arc<[Lane]>;
 pub(crate) struct Source {
     pub weight: f64,
     pub board: u32,
-    pub row: u32,
+    /// The first lane of its row.
+    pub start: u32,
 }
 
-/// Takes an agent's one message of an exchange, which goes to all its neighbors.
+/// Takes an agent's one message of an exchange, which goes to all its neighbors. An agent that the
+/// schedule leaves silent does not touch it.
 #[derive(Debug)]
 pub struct Outbox<'a> {
-    pub(crate) row: &'a mut [Lane],
-    pub(crate) is_filled: bool,
+    row: &'a mut [Lane],
+    /// The size of the payload, once there is one.
+    pub(crate) sent: Option<usize>,
 }
 
-impl Outbox<'_> {
-    /// Sends `Σ weight·vector`. The vectors have the length of x.
+impl<'a> Outbox<'a> {
+    #[inline(always)]
+    pub(crate) fn new(row: &'a mut [Lane]) -> Self {
+        Self { row, sent: None }
+    }
+
+    /// Sends `Σ weight·vector`.
     #[inline(always)]
     pub fn send<const N: usize>(&mut self, terms: [(f64, &Vector); N]) {
-        assert!(!self.is_filled, "a second message in one exchange");
-        self.is_filled = true;
-        with_real!(terms[0].1.precision(), T => combine::<T, N>(self.row, Sum::Replace, Vector::lanes_of(terms)));
+        let first = terms[0].1;
+        self.count(first.len() * first.precision().bytes());
+        let row = &mut self.row[..first.lanes().len()];
+        with_real!(first.precision(), T => combine::<T, N>(row, Sum::Replace, Vector::lanes_of(terms)));
+    }
+
+    /// Sends `len` bytes, and returns them as zeros to be filled.
+    pub fn send_bytes(&mut self, len: usize) -> &mut [u8] {
+        self.count(len);
+        let (length, bytes) = cast_slice_mut(self.row).split_at_mut(LENGTH_BYTES);
+        length.copy_from_slice(&(len as u32).to_le_bytes());
+        bytes[..len].fill(0);
+        &mut bytes[..len]
+    }
+
+    #[inline(always)]
+    fn count(&mut self, bytes: usize) {
+        assert!(self.sent.replace(bytes).is_none(), "a second message in one exchange");
     }
 }
 
 /// The messages of one exchange: each neighbor's and the agent's own, in ascending agent order.
+/// What it holds for a sender that the schedule left silent means nothing.
 #[derive(Debug)]
 pub struct Inbox<'a> {
     pub(crate) sources: &'a [Source],
     pub(crate) boards: &'a [Board],
-    /// The lanes of one message.
-    pub(crate) lanes: usize,
 }
 
 impl Inbox<'_> {
     /// `out = Σ_j w_ij · message_j`: this agent's row of `W v`.
     #[inline(always)]
     pub fn mix_into(&self, out: &mut Vector) {
+        let lanes = out.lanes().len();
         // Several messages to a pass over `out`; the order of the additions stays the same.
         let rest = match self.sources {
             [a, b, c, rest @ ..] => {
-                out.combine(Sum::Replace, [self.term(a), self.term(b), self.term(c)]);
+                out.combine(
+                    Sum::Replace,
+                    [self.term(a, lanes), self.term(b, lanes), self.term(c, lanes)],
+                );
                 rest
             }
             [a, rest @ ..] => {
-                out.combine(Sum::Replace, [self.term(a)]);
+                out.combine(Sum::Replace, [self.term(a, lanes)]);
                 rest
             }
             [] => unreachable!("an agent always hears itself"),
         };
         let (pairs, last) = rest.as_chunks();
         for [a, b] in pairs {
-            out.combine(Sum::Add, [self.term(a), self.term(b)]);
+            out.combine(Sum::Add, [self.term(a, lanes), self.term(b, lanes)]);
         }
         if let [a] = last {
-            out.combine(Sum::Add, [self.term(a)]);
+            out.combine(Sum::Add, [self.term(a, lanes)]);
         }
     }
 
-    /// The number of messages, the agent's own included.
+    /// The number of senders, the agent itself included.
     pub fn senders(&self) -> usize {
         self.sources.len()
     }
 
-    /// Copies one sender's message into `out`, and returns its weight `w_ij`.
-    pub fn read_into(&self, sender: usize, out: &mut Vector) -> f64 {
-        let (weight, message) = self.term(&self.sources[sender]);
-        out.lanes_mut().copy_from_slice(message);
-        weight
+    /// `w_ij` for the `sender`-th of the senders.
+    pub fn weight(&self, sender: usize) -> f64 {
+        self.sources[sender].weight
+    }
+
+    /// Copies the vector of the `sender`-th of the senders into `out`.
+    pub fn read_into(&self, sender: usize, out: &mut Vector) {
+        let lanes = out.lanes_mut();
+        lanes.copy_from_slice(self.term(&self.sources[sender], lanes.len()).1);
+    }
+
+    /// The bytes of the `sender`-th of the senders.
+    pub fn bytes(&self, sender: usize) -> &[u8] {
+        let Source { board, start, .. } = self.sources[sender];
+        let row: &[u8] = cast_slice(&self.boards[board as usize][start as usize..]);
+        let (length, bytes) =
+            row.split_first_chunk::<LENGTH_BYTES>().expect("a row is at least a lane");
+        &bytes[..u32::from_le_bytes(*length) as usize]
     }
 
     #[inline(always)]
-    fn term(&self, source: &Source) -> (f64, &[Lane]) {
-        let start = source.row as usize * self.lanes;
-        (source.weight, &self.boards[source.board as usize][start..start + self.lanes])
+    fn term(&self, source: &Source, lanes: usize) -> (f64, &[Lane]) {
+        let start = source.start as usize;
+        (source.weight, &self.boards[source.board as usize][start..start + lanes])
     }
 }

@@ -1,10 +1,12 @@
 //! Who talks to whom, with what weights, and how long it takes.
 
+mod clock;
 mod distance;
 mod file;
 mod graph;
 mod links;
 mod message;
+mod schedule;
 mod settings;
 mod spectrum;
 mod topology;
@@ -12,10 +14,12 @@ mod weights;
 
 use std::sync::OnceLock;
 
+pub use clock::Clock;
 pub use graph::{Graph, MAX_AGENTS, MAX_EDGES};
 pub use links::Links;
 pub(crate) use message::{Board, Source};
 pub use message::{Inbox, Outbox};
+pub use schedule::{Irregular, Payload, Schedule};
 pub use settings::{GRAPH_KEYS, NetworkSettings};
 pub use topology::{TOPOLOGIES, Topology};
 

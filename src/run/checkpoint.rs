@@ -3,7 +3,7 @@
 //! The file is [`MAGIC`], the format version (`u32`), then *parts*, each a `u64` length and that
 //! many bytes, then a CRC-32 of all before it. Numbers are little-endian. The parts are a JSON
 //! [`Header`], the histograms in HdrHistogram's V2 encoding, and then for each agent: its count of
-//! gradients, x, its other vectors, y, k and, if it samples, its last draw and its stream.
+//! gradients, x, its other vectors, y, k, its plain numbers and, if it samples, its last draw and its stream.
 
 use std::fs::File;
 use std::io::{self, BufReader, ErrorKind, Read, Seek, Write};
@@ -178,7 +178,7 @@ fn visit_numbers(
     mut visit: impl FnMut(&mut [u8]) -> io::Result<()>,
 ) -> io::Result<()> {
     const { assert!(cfg!(target_endian = "little"), "checkpoints are little-endian") };
-    let State { local, x, others } = state;
+    let State { local, x, others, plain } = state;
     visit(bytes_of_mut(&mut local.gradients))?;
     let vectors = [&mut **x].into_iter().chain(others.iter_mut().map(|other| &mut **other));
     for vector in vectors.chain([&mut local.y, &mut local.k]) {
@@ -186,6 +186,7 @@ fn visit_numbers(
             with_real!(Vector::precision(vector), T => cast_slice_mut(vector.entries_mut::<T>())),
         )?;
     }
+    plain.iter_mut().try_for_each(|bytes| visit(bytes))?;
     local.draw.iter_mut().try_for_each(|draw| visit(cast_slice_mut(&mut draw.records)))
 }
 

@@ -1,13 +1,16 @@
 //! A scenario with its graph, data and problem built and checked against each other.
 
+use std::sync::Arc;
+
 use super::FileCache;
 use super::manifest::{Identity, identity};
-use crate::engine::{EngineKind, Layout, MAX_THREADS};
+use crate::algorithm::Setup;
+use crate::engine::{AnyMethod, EngineKind, Layout, MAX_THREADS};
 use crate::input::form::Count;
 use crate::input::{InputError, memory};
 use crate::math::spread;
 use crate::measure;
-use crate::network::Network;
+use crate::network::{Network, Schedule};
 use crate::problem::{Context, Problem};
 use crate::report::Tuning;
 use crate::scenario::Scenario;
@@ -33,6 +36,10 @@ pub struct Plan {
     pub network: Network,
     /// The instance.
     pub problem: Box<dyn Problem>,
+    /// The method, prepared for this run.
+    pub method: Arc<dyn AnyMethod>,
+    /// What its agents send.
+    pub schedule: Arc<Schedule>,
     /// The blocks and threads.
     pub layout: Layout,
     /// The names of the measures.
@@ -89,6 +96,17 @@ impl Plan {
             shards: shards.as_ref(),
         };
         let problem = spread(cores > 1, || scenario.problem.kind.build(&context))?;
+        let rounds = scenario
+            .resolved
+            .get("rounds")
+            .and_then(toml::Value::as_integer)
+            .map(|rounds| rounds as u64);
+        let (method, schedule) = scenario.algorithm.method.prepared(&Setup {
+            network: &network,
+            problem: &*problem,
+            rounds,
+        })?;
+        schedule.rounds.inspect(|&planned| scenario.plan_rounds(planned));
         let columns = measure::columns(&*problem, scenario.algorithm.method.tracks());
         scenario.measure.check_columns(&columns)?;
 
@@ -131,13 +149,10 @@ impl Plan {
             scenario,
             network,
             problem,
+            method,
+            schedule: schedule.into(),
             columns,
             memory,
         })
-    }
-
-    /// The size of every message.
-    pub fn message_bytes(&self) -> usize {
-        self.problem.dim() * self.problem.precision().bytes()
     }
 }

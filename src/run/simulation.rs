@@ -10,6 +10,7 @@ use crate::engine::{Blueprint, Engine, EngineError, Latencies, Traffic};
 use crate::input::InputError;
 use crate::math::spread;
 use crate::measure::{Cell, Divergence, Health, Row, TOTALS, View, observe};
+use crate::network::Clock;
 
 /// About the longest that [`Simulation::advance_towards`] runs.
 const STRETCH: Duration = Duration::from_millis(400);
@@ -20,20 +21,19 @@ pub struct Simulation<'a> {
     pub(super) engine: Engine,
     /// Its traffic is that from before the engine started.
     so_far: Progress,
-    /// The modelled time of one round. Every round takes the same.
-    round_seconds: f64,
     /// The rounds that fit into [`STRETCH`], by the last ones.
     stretch: u64,
     sees_test_data: bool,
 }
 
 /// A simulation's own state, apart from its agents' and its histograms.
-#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(super) struct Progress {
     pub round: u64,
     /// The time spent in rounds.
     wall: Duration,
     traffic: Traffic,
+    clock: Clock,
     /// Set by the first measure.
     health: Option<Health>,
 }
@@ -68,24 +68,14 @@ impl<'a> Simulation<'a> {
 
     /// Makes the agents with other steps and mini-batches. Measures on test data stay empty.
     pub fn trial(plan: &'a Plan, steps: Steps, seed: u64) -> Result<Self, EngineError> {
-        let method = &*plan.scenario.algorithm.method;
         let blueprint = Blueprint {
             network: &plan.network,
-            method,
+            method: &*plan.method,
             local: &|agent| Local::new(&*plan.problem, agent, steps, seed),
-            message_bytes: plan.message_bytes(),
+            schedule: &plan.schedule,
         };
         let engine = spread(plan.is_spread, || Engine::start(&plan.layout, &blueprint))?;
-        let messages = vec![plan.message_bytes() as u64; method.exchanges()];
-        let round_seconds = plan.scenario.links.round_seconds(plan.network.graph(), &messages);
-        Ok(Self {
-            plan,
-            engine,
-            so_far: Progress::default(),
-            round_seconds,
-            stretch: 1,
-            sees_test_data: false,
-        })
+        Ok(Self { plan, engine, so_far: Progress::default(), stretch: 1, sees_test_data: false })
     }
 
     /// Runs `rounds` more rounds, and says how long they took.
@@ -122,9 +112,11 @@ impl<'a> Simulation<'a> {
 
     /// Takes every measure.
     pub fn measure(&mut self) -> Result<Reading, AgentPanic> {
-        let Progress { round, wall, traffic, health } = self.progress();
-        let (plan, sees_test_data, model_seconds) =
-            (self.plan, self.sees_test_data, round as f64 * self.round_seconds);
+        let (plan, sees_test_data) = (self.plan, self.sees_test_data);
+        let Progress { round, wall, health, ref mut clock, .. } = self.so_far;
+        let model_seconds =
+            clock.seconds(round, &plan.scenario.links, plan.network.graph(), &plan.schedule);
+        let traffic = self.so_far.traffic + self.engine.traffic();
         let agents = self.agents()?;
         let (seen, health, divergence) = spread(plan.is_spread, || {
             let seen = observe(&*plan.problem, &agents, sees_test_data)?;
@@ -165,12 +157,12 @@ impl<'a> Simulation<'a> {
     }
 
     pub(super) fn progress(&mut self) -> Progress {
-        Progress { traffic: self.so_far.traffic + self.engine.traffic(), ..self.so_far }
+        Progress { traffic: self.so_far.traffic + self.engine.traffic(), ..self.so_far.clone() }
     }
 
     /// Takes over the totals of an earlier process. The agents' states must be restored too.
     pub(super) fn resume(&mut self, progress: Progress, latencies: Latencies) {
+        self.engine.resume(progress.round, latencies);
         self.so_far = progress;
-        self.engine.set_latencies(latencies);
     }
 }

@@ -32,14 +32,17 @@ impl MeasureSettings {
         let budget = keys.optional("budget", about, Levels(Number::Positive)).unwrap_or_default();
         let about = "The rounds from one row to the next; by default about 200 rows; 0 for the first and last";
         let every =
-            keys.or("every", about, Count(0, MAX_ROUNDS), rounds.div_ceil(DEFAULT_ROWS).max(1))
-                as u64;
+            keys.or("every", about, Count(0, MAX_ROUNDS), Self::default_every(rounds)) as u64;
         let is_fine = !keys.has("every") && target.len() + budget.len() > 0;
         let about = "Add early rows to keep gaps within this share of the rounds so far; \
                      by default 0.02 with a target or budget and no `every`, else 0 for none";
         let default = if is_fine { DEFAULT_RESOLUTION } else { 0.0 };
         let resolution = keys.or("resolution", about, Number::Between(0.0, 1.0), default);
         Self { every, resolution, target, budget }
+    }
+
+    pub(super) fn default_every(rounds: usize) -> usize {
+        rounds.div_ceil(DEFAULT_ROWS).max(1)
     }
 
     /// Refuses a target or a budget on a column that this run does not have.

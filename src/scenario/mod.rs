@@ -108,7 +108,7 @@ impl Scenario {
     /// `None` only after a fault in the keys.
     fn read(keys: &mut Keys<'_>, draft: &Draft, registry: &Registry) -> Option<Self> {
         let seed = keys.or("seed", "The seed of every random choice", SEED, 0) as u64;
-        let rounds = keys.required("rounds", "The most rounds to run", Count(0, MAX_ROUNDS));
+        let rounds = keys.optional("rounds", "The most rounds to run", Count(0, MAX_ROUNDS));
         let about = "Who steps the agents; auto takes threads up to 1,024 agents and 50,000 edges";
         let engine = keys.or("engine", about, EngineKind::NAMES, None);
         let workers =
@@ -124,6 +124,12 @@ impl Scenario {
             None
         };
         let algorithm = keys.required_kind("algorithm", "What the agents run", &registry.methods);
+        if rounds.is_none()
+            && algorithm.as_ref().is_none_or(|algorithm| !algorithm.method.plans_rounds())
+        {
+            keys.missing("rounds", Count(0, MAX_ROUNDS).accepts(None));
+        }
+        let rounds = rounds.unwrap_or(0);
         let about = "When to measure and when to stop";
         let measure = keys.table("measure", about, |keys| MeasureSettings::read(keys, rounds));
         let output = keys.table("output", "What to save", OutputSettings::read);
@@ -168,6 +174,16 @@ impl Scenario {
             "items": { "type": "object", "properties": variant, "required": ["name"] },
         });
         schema
+    }
+
+    /// Takes the number of rounds from a method that plans it.
+    pub fn plan_rounds(&mut self, rounds: u64) {
+        self.rounds = rounds;
+        if !self.draft.has("measure.every") {
+            let every = MeasureSettings::default_every(rounds as usize);
+            self.measure.every = every as u64;
+            self.settle("measure.every", Count(every, every), &every);
+        }
     }
 
     /// Notes the value that a dotted key was found to have.

@@ -11,18 +11,28 @@ fn a_round_on_a_regular_graph_takes_its_closed_form() {
     for (topology, degree) in [("ring", 2.0), ("torus", 4.0), ("complete", 15.0)] {
         let expected = 5e-3 + 2.0 * 2e-3 + degree * (800.0 + 64.0) / 1e6 + 3e-4;
         assert_close(
-            links.round_seconds(named(topology, 16, "").graph(), &[800, 64]),
+            links.round_seconds(named(topology, 16, "").graph(), 2, |exchange, _| {
+                Some([800, 64][exchange])
+            }),
             expected,
             1e-14,
         );
     }
-    assert_close(links.round_seconds(named("ring", 1, "").graph(), &[800]), 5.3e-3, 1e-14);
+    assert_close(
+        links.round_seconds(named("ring", 1, "").graph(), 1, |_, _| Some(800)),
+        5.3e-3,
+        1e-14,
+    );
 }
 
 #[test]
 fn links_default_to_a_millisecond_and_a_gigabit() {
     let links = read("", Links::read).unwrap();
-    assert_close(links.round_seconds(named("ring", 24, "").graph(), &[1000]), 1.016e-3, 1e-14);
+    assert_close(
+        links.round_seconds(named("ring", 24, "").graph(), 1, |_, _| Some(1000)),
+        1.016e-3,
+        1e-14,
+    );
     assert_refused(read("latency = 5", Links::read), "with its unit");
     assert_refused(read("failure = 0.1", Links::read), "must be 0");
 }
@@ -43,7 +53,7 @@ proptest! {
             };
             clocks = (0..agents).map(done).collect();
         }
-        let found = read(LINKS, Links::read).unwrap().round_seconds(graph, &sizes);
+        let found = read(LINKS, Links::read).unwrap().round_seconds(graph, sizes.len(), |exchange, _| Some(sizes[exchange] as usize));
         assert_close(found, clocks.into_iter().fold(0.0, f64::max) + 3e-4, 1e-13);
     }
 }

@@ -1,0 +1,180 @@
+//! What the tests share: the table of methods and problems, and ways to run them.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+
+use saddlestep::input::InputError;
+use saddlestep::measure::Row;
+use saddlestep::run::{Plan, Simulation};
+use saddlestep::scenario::{Draft, Registry};
+
+/// A small scenario that overrides turn into any other.
+pub const BASE: &str = r#"rounds = 40
+
+[network]
+topology = "ring"
+agents = 5
+
+[problem]
+kind = "quadratic"
+dim = 6
+dual_dim = [3, 9, 0]
+dual_set = ["ball", "box", "simplex", "none"]
+
+[algorithm]
+kind = "dgta"
+eta_x = 0.05
+
+[output]
+report = false
+"#;
+
+pub const DIGITS: &str = "data={ dataset = 'digits', test_fraction = 0.9 }";
+
+/// Overrides of [`BASE`] that between them run every method and every problem. Each is tested for
+/// the same bits on every engine, and across a resume.
+pub const CASES: &[&[&str]] = &[
+    &[],
+    &["algorithm.kind=dsgta", "algorithm.batch=3"],
+    &["algorithm.kind=dgda"],
+    &["algorithm.kind=dgda", "algorithm.batch=2", "network.topology=star"],
+    &["problem={ kind = 'robust', model = 'softmax', gamma = 20 }", DIGITS],
+    &[
+        "problem={ kind = 'robust', model = 'softmax', gamma = 5, dual_set = 'ball', radius = 0.01 }",
+        DIGITS,
+        "algorithm={ kind = 'dsgta', eta_x = 0.1, batch = 7 }",
+    ],
+];
+
+pub fn fixture(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name)
+}
+
+pub fn with(mut draft: Draft, overrides: &[&str]) -> Draft {
+    overrides.iter().for_each(|assignment| draft.set(assignment).unwrap());
+    draft
+}
+
+pub fn draft(overrides: &[&str]) -> Draft {
+    with(Draft::parse(BASE, "base.toml".as_ref()).unwrap(), overrides)
+}
+
+pub fn try_plan(draft: &Draft) -> Result<Plan, InputError> {
+    Plan::new(draft.resolve(&Registry::default())?)
+}
+
+pub fn plan(overrides: &[&str]) -> Plan {
+    try_plan(&draft(overrides)).unwrap()
+}
+
+/// The row after `rounds`, and each agent's x.
+pub fn simulate(plan: &Plan, rounds: u64) -> (Row, Vec<Vec<f64>>) {
+    let mut simulation = Simulation::start(plan).unwrap();
+    simulation.advance(rounds).unwrap();
+    (simulation.measure().unwrap().row, xs(&mut simulation))
+}
+
+pub fn xs(simulation: &mut Simulation<'_>) -> Vec<Vec<f64>> {
+    simulation.agents().unwrap().iter().map(|agent| agent.x.values().collect()).collect()
+}
+
+#[track_caller]
+pub fn assert_near(found: f64, expected: f64, tolerance: f64) {
+    assert!((found - expected).abs() <= tolerance, "found {found:e}, expected {expected:e}");
+}
+
+pub type Record = HashMap<String, String>;
+
+pub fn read_csv(path: impl AsRef<Path>) -> Vec<Record> {
+    csv::Reader::from_path(path).unwrap().deserialize().map(Result::unwrap).collect()
+}
+
+pub fn number(record: &Record, column: &str) -> f64 {
+    record[column].parse().unwrap()
+}
+
+/// A working folder for the binary, with [`BASE`] in `base.toml`.
+pub struct Sandbox(tempfile::TempDir);
+
+/// What a command printed, and its exit status.
+#[derive(Debug)]
+pub struct Printed {
+    pub code: i32,
+    pub out: String,
+    pub err: String,
+}
+
+impl From<Output> for Printed {
+    fn from(output: Output) -> Self {
+        let [out, err] =
+            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        Self { code: output.status.code().unwrap_or(-1), out, err }
+    }
+}
+
+impl Printed {
+    /// Asserts the exit status, and that standard error has each of `words`.
+    #[track_caller]
+    pub fn expect(self, code: i32, words: &[&str]) -> Self {
+        assert!(self.code == code && words.iter().all(|word| self.err.contains(word)), "{self:#?}");
+        self
+    }
+}
+
+impl Sandbox {
+    pub fn new() -> Self {
+        let sandbox = Self(tempfile::tempdir().unwrap());
+        sandbox.write("base.toml", BASE);
+        sandbox
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        std::fs::write(self.path(name), contents).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> Vec<u8> {
+        std::fs::read(self.path(name)).unwrap()
+    }
+
+    pub fn json(&self, name: &str) -> serde_json::Value {
+        serde_json::from_slice(&self.read(name)).unwrap()
+    }
+
+    /// The binary with the words of `line`, and a `--set` for each override.
+    pub fn command(&self, line: &str, overrides: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_saddlestep"));
+        command.current_dir(self.0.path()).args(line.split_whitespace());
+        command.args(overrides.iter().flat_map(|assignment| ["--set", assignment]));
+        command
+    }
+
+    pub fn run(&self, line: &str, overrides: &[&str]) -> Printed {
+        self.command(line, overrides).output().unwrap().into()
+    }
+
+    #[track_caller]
+    pub fn ok(&self, line: &str, overrides: &[&str]) -> Printed {
+        self.run(line, overrides).expect(0, &[])
+    }
+
+    /// A run's rows, without the one column that is measured time.
+    pub fn rows(&self, folder: &str) -> Vec<Record> {
+        let mut rows = read_csv(self.path(folder).join("metrics.csv"));
+        rows.iter_mut().for_each(|row| drop(row.remove("wall_seconds")));
+        rows
+    }
+
+    #[track_caller]
+    pub fn assert_same_run(&self, first: &str, second: &str) {
+        assert_eq!(self.rows(first), self.rows(second));
+        assert!(
+            self.read(&format!("{first}/final.npz")) == self.read(&format!("{second}/final.npz"))
+        );
+    }
+}
