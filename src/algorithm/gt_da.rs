@@ -4,11 +4,11 @@
 //! x' = W x − η_x g        y ← Proj(y + η_y ∇_y f(x', y)), several times        g' = W g + h' − h
 //! ```
 
-use super::{Agent, Batching, Local, Method, State};
-use crate::input::Keys;
+use super::{Agent, Batching, Local, Method, Setup, State};
 use crate::input::form::Count;
+use crate::input::{InputError, Keys};
 use crate::math::Vector;
-use crate::network::{Inbox, Outbox};
+use crate::network::{Inbox, Outbox, Schedule};
 use crate::problem::Wanted;
 
 const MAX_INNER_STEPS: usize = 10_000;
@@ -22,7 +22,6 @@ pub struct GtDa {
 impl Method for GtDa {
     const NAME: &'static str = "gt-da";
     const ABOUT: &'static str = "Gradient tracking with several ascent steps in each round";
-    const EXCHANGES: usize = 2;
     const BATCH: Batching = Batching::Never;
     const TRACKS: bool = true;
 
@@ -33,7 +32,11 @@ impl Method for GtDa {
         Self { inner_steps: keys.or("inner_steps", about, Count(1, MAX_INNER_STEPS), 3) }
     }
 
-    fn agent(&self, mut local: Local) -> Climber {
+    fn prepare(&mut self, setup: &Setup<'_>) -> Result<Schedule, InputError> {
+        Ok(setup.mixing(2))
+    }
+
+    fn agent(&self, _: usize, mut local: Local) -> Climber {
         let (x, h) = local.start();
         Climber { local, x, g: h.clone(), h, inner_steps: self.inner_steps }
     }

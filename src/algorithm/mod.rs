@@ -5,6 +5,7 @@ mod dgta;
 mod gt_da;
 mod local;
 mod panic;
+mod theory;
 
 use bytemuck::Pod;
 use smallvec::SmallVec;
@@ -19,6 +20,7 @@ pub use dgta::{Dgta, Dsgta};
 pub use gt_da::GtDa;
 pub use local::{Local, Steps};
 pub use panic::AgentPanic;
+pub use theory::{Errors, Etas, Horizon, Theory};
 
 /// A `kind` of `[algorithm]`. The keys `eta_x`, `eta_y` and `batch` are read for it.
 pub trait Method: Clone + Send + Sync + 'static {

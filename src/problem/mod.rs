@@ -1,6 +1,7 @@
 //! Problems `min_x (1/n) Σ_i max_{y_i} f_i(x, y_i)`: each agent's objective and its gradients.
 
 mod dual;
+pub mod gan;
 mod objective;
 mod picture;
 pub mod quadratic;
@@ -114,6 +115,11 @@ pub trait Problem: Send + Sync {
 
     /// Why `phi` at this point may not be the true maximum, if there is a reason.
     fn caveat(&self, _x_mean: &Vector) -> Option<String> {
+        None
+    }
+
+    /// The minimum of Φ or a lower bound on it, where it can be computed.
+    fn phi_min(&self) -> Option<f64> {
         None
     }
 

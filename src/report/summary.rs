@@ -114,6 +114,9 @@ pub struct Summary {
     /// The last row of `metrics.csv`.
     #[serde(rename = "final")]
     pub last: Row,
+    /// The records that the measures rest on, where they may be a sample.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub measured_on: Option<String>,
     /// The problem's curvature, where known.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub constants: Option<Constants>,

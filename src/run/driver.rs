@@ -11,8 +11,8 @@ use crate::input::form::Number;
 use crate::math::spread;
 use crate::measure::{Ladder, Row};
 use crate::report::{
-    self, FINAL_STATE, FORMAT, Folder, LATENCY_LOG, MetricsFile, OutputError, Percentiles, Status,
-    Summary,
+    self, FINAL_STATE, FORMAT, Folder, LATENCY_LOG, MetricsFile, OutputError, PICTURE, Percentiles,
+    Status, Summary,
 };
 
 /// The rounds at which x is checked for blowing up, whatever rows are measured.
@@ -84,7 +84,7 @@ pub fn record_failure(
 
 /// Clears what an earlier end left, and writes the settings.
 fn begin(plan: &Plan, eta_y: Option<f64>, folder: &Path) -> Result<(), OutputError> {
-    for path in [Summary::NAME, FINAL_STATE, LATENCY_LOG]
+    for path in [Summary::NAME, FINAL_STATE, LATENCY_LOG, PICTURE]
         .map(|name| folder.join(name))
         .iter()
         .filter(|path| path.exists())
@@ -127,6 +127,7 @@ fn finish(
         rounds_per_second: (wall_seconds > 0.0).then(|| last.round() as f64 / wall_seconds),
         target: plan.scenario.measure.target.iter().cloned().collect(),
         last,
+        measured_on: plan.problem.measured_on(),
         constants: spread(plan.is_spread, || plan.problem.constants())
             .filter(|known| known.kappa.is_finite()),
         tuning: plan.tuning.clone(),
@@ -171,11 +172,11 @@ impl Driver<'_> {
                     self.record(is_due)?.or(is_interrupted.then_some((Status::Interrupted, None)));
                 if let Some(ending) = ending {
                     self.save(&before)?;
-                    report::write_final_state(
-                        self.folder,
-                        &self.simulation.agents()?,
-                        scenario.output.y,
-                    )?;
+                    let agents = self.simulation.agents()?;
+                    report::write_final_state(self.folder, &agents, scenario.output.y)?;
+                    if scenario.output.report && ending.0 != Status::Diverged {
+                        report::write_picture(self.folder, &*self.plan.problem, &agents)?;
+                    }
                     return Ok(ending);
                 }
             }

@@ -9,7 +9,7 @@ use crate::engine::{AnyMethod, EngineKind, Layout, MAX_THREADS};
 use crate::input::form::Count;
 use crate::input::{InputError, memory};
 use crate::math::spread;
-use crate::measure;
+use crate::measure::{self, Guarantee};
 use crate::network::{Network, Schedule};
 use crate::problem::{Context, Problem};
 use crate::report::Tuning;
@@ -48,6 +48,7 @@ pub struct Plan {
     pub inputs: Vec<String>,
     /// About how many bytes the run will take.
     pub memory: u64,
+    pub(super) guarantee: Option<Guarantee>,
     pub(super) tuning: Option<Tuning>,
     pub(super) identity: Identity,
     /// Whether set-up and measures are worth spreading over the cores.
@@ -107,7 +108,9 @@ impl Plan {
             rounds,
         })?;
         schedule.rounds.inspect(|&planned| scenario.plan_rounds(planned));
-        let columns = measure::columns(&*problem, scenario.algorithm.method.tracks());
+        let guarantee = spread(cores > 1, || scenario.apply_theory(&*problem, &network))?;
+        let mut columns = measure::columns(&*problem, scenario.algorithm.method.tracks());
+        columns.extend(guarantee.iter().flat_map(|_| Guarantee::COLUMNS));
         scenario.measure.check_columns(&columns)?;
         scenario.thin_rows(problem.row_cost(scenario.algorithm.batch));
 
@@ -147,6 +150,7 @@ impl Plan {
                 .collect(),
             identity: identity(&scenario, cache)?,
             is_spread: workers.min(cores) > 1,
+            guarantee,
             tuning: None,
             scenario,
             network,

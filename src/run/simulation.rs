@@ -1,6 +1,6 @@
 //! Agents under way: advance them, measure them.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
@@ -9,7 +9,7 @@ use crate::algorithm::{AgentPanic, Local, Steps};
 use crate::engine::{Blueprint, Engine, EngineError, Latencies, Traffic};
 use crate::input::InputError;
 use crate::math::spread;
-use crate::measure::{Cell, Divergence, Health, Row, TOTALS, View, observe};
+use crate::measure::{Cell, Divergence, Guarantee, Health, Row, TOTALS, Tally, View, observe};
 use crate::network::Clock;
 
 /// About the longest that [`Simulation::advance_towards`] runs.
@@ -36,6 +36,7 @@ pub(super) struct Progress {
     clock: Clock,
     /// Set by the first measure.
     health: Option<Health>,
+    tally: Tally,
 }
 
 /// One row, and what the observer has to say about it.
@@ -80,6 +81,21 @@ impl<'a> Simulation<'a> {
 
     /// Runs `rounds` more rounds, and says how long they took.
     pub fn advance(&mut self, rounds: u64) -> Result<Duration, AgentPanic> {
+        let Some(guarantee) = self.plan.guarantee else { return self.run(rounds) };
+        (0..rounds).map(|_| self.count(&guarantee).and_then(|()| self.run(1))).sum()
+    }
+
+    /// Adds this round to the tally of the theory's columns.
+    fn count(&mut self, guarantee: &Guarantee) -> Result<(), AgentPanic> {
+        let (plan, round, mut tally) = (self.plan, self.round(), self.so_far.tally);
+        let agents = self.agents()?;
+        let seen = spread(plan.is_spread, || observe(&*plan.problem, &agents, false))?;
+        guarantee.count(&mut tally, round, &agents, &|name| by_name(plan, &seen.values, name));
+        self.so_far.tally = tally;
+        Ok(())
+    }
+
+    fn run(&mut self, rounds: u64) -> Result<Duration, AgentPanic> {
         let took = self.engine.advance(rounds)?;
         self.so_far.round += rounds;
         self.so_far.wall += took;
@@ -89,7 +105,9 @@ impl<'a> Simulation<'a> {
     /// Runs up to round `stop`, but returns after a fraction of a second if a round is no longer.
     pub fn advance_towards(&mut self, stop: u64) -> Result<(), AgentPanic> {
         let rounds = stop.saturating_sub(self.round()).min(self.stretch);
-        let fits = rounds as f64 * STRETCH.as_secs_f64() / self.advance(rounds)?.as_secs_f64();
+        let began = Instant::now();
+        self.advance(rounds)?;
+        let fits = rounds as f64 * STRETCH.as_secs_f64() / began.elapsed().as_secs_f64();
         self.stretch = (fits as u64).clamp(1, self.stretch.saturating_mul(16));
         Ok(())
     }
@@ -113,18 +131,23 @@ impl<'a> Simulation<'a> {
     /// Takes every measure.
     pub fn measure(&mut self) -> Result<Reading, AgentPanic> {
         let (plan, sees_test_data) = (self.plan, self.sees_test_data);
-        let Progress { round, wall, health, ref mut clock, .. } = self.so_far;
+        let Progress { round, wall, health, tally, ref mut clock, .. } = self.so_far;
         let model_seconds =
             clock.seconds(round, &plan.scenario.links, plan.network.graph(), &plan.schedule);
         let traffic = self.so_far.traffic + self.engine.traffic();
         let agents = self.agents()?;
-        let (seen, health, divergence) = spread(plan.is_spread, || {
+        let (mut seen, health, divergence) = spread(plan.is_spread, || {
             let seen = observe(&*plan.problem, &agents, sees_test_data)?;
             let health = health.unwrap_or_else(|| Health::at_start(&agents, &seen));
             let divergence = health
                 .check(&agents, plan.columns.iter().copied().zip(seen.values.iter().copied()));
             Ok::<_, AgentPanic>((seen, health, divergence))
         })?;
+        if let Some(guarantee) = &plan.guarantee {
+            let measure = |name: &str| by_name(plan, &seen.values, name);
+            let values = guarantee.values(tally, round, &agents, &measure);
+            seen.values.extend(values);
+        }
         let mean = |count: fn(&Local) -> u64| {
             Cell::mean(agents.iter().map(|agent| count(agent.local)).sum(), agents.len())
         };
@@ -165,4 +188,9 @@ impl<'a> Simulation<'a> {
         self.engine.resume(progress.round, latencies);
         self.so_far = progress;
     }
+}
+
+/// The one of `values` that belongs to a column.
+fn by_name(plan: &Plan, values: &[Option<f64>], name: &str) -> Option<f64> {
+    *values.get(plan.columns.iter().position(|&column| column == name)?)?
 }

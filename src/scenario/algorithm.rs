@@ -31,6 +31,8 @@ pub enum StepSize {
     Auto,
     /// By trial runs.
     Tune,
+    /// From the analysis, which the plan turns into a number.
+    Theory,
 }
 
 impl StepSize {
@@ -54,18 +56,21 @@ impl From<Either<f64, Self>> for StepSize {
 
 impl AlgorithmSettings {
     pub(super) fn read<M: Method>(keys: &mut Keys<'_>) -> Self {
-        const X_RULES: Choice<StepSize> = Choice(&[("tune", StepSize::Tune)]);
-        const Y_RULES: Choice<StepSize> =
-            Choice(&[("auto", StepSize::Auto), ("tune", StepSize::Tune)]);
+        const X_RULES: Choice<StepSize> =
+            Choice(&[("tune", StepSize::Tune), ("theory", StepSize::Theory)]);
+        const Y_RULES: Choice<StepSize> = Choice(&[
+            ("auto", StepSize::Auto),
+            ("tune", StepSize::Tune),
+            ("theory", StepSize::Theory),
+        ]);
         let eta_x = keys.required("eta_x", "The step size in x", Or(Number::Positive, X_RULES));
         let about =
             "The step size in y; auto takes it from each agent's curvature, and 0 holds y still";
-        let eta_y = keys.or(
-            "eta_y",
-            about,
-            Or(Number::AtLeast(0.0), Y_RULES),
-            Either::Second(StepSize::Auto),
-        );
+        // The analysis holds only for both of its step sizes together.
+        let is_theory = eta_x == Either::Second(StepSize::Theory);
+        let default = if is_theory { StepSize::Theory } else { StepSize::Auto };
+        let eta_y =
+            keys.or("eta_y", about, Or(Number::AtLeast(0.0), Y_RULES), Either::Second(default));
         let (about, sizes) = ("The samples in an agent's mini-batch", Count(1, MAX_BATCH));
         let batch = match M::BATCH {
             Batching::Never => None,

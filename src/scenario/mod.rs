@@ -7,6 +7,7 @@ mod measure;
 mod registry;
 mod shipped;
 mod sweep;
+mod theory;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -27,6 +28,7 @@ pub use measure::MeasureSettings;
 pub use registry::Registry;
 pub use shipped::{SHIPPED, Shipped};
 pub use sweep::Varied;
+pub use theory::TheorySettings;
 
 const MAX_ROUNDS: usize = 1_000_000_000_000;
 const MAX_WORKERS: usize = 4096;
@@ -58,6 +60,8 @@ pub struct Scenario {
     pub data: Option<DataSettings>,
     /// `[algorithm]`.
     pub algorithm: AlgorithmSettings,
+    /// `[theory]`.
+    pub theory: TheorySettings,
     /// `[measure]`.
     pub measure: MeasureSettings,
     /// `[output]`.
@@ -130,6 +134,7 @@ impl Scenario {
             keys.missing("rounds", Count(0, MAX_ROUNDS).accepts(None));
         }
         let rounds = rounds.unwrap_or(0);
+        let theory = keys.table("theory", "The analysis of DGTA and DSGTA", TheorySettings::read);
         let about = "When to measure and when to stop";
         let measure = keys.table("measure", about, |keys| MeasureSettings::read(keys, rounds));
         let output = keys.table("output", "What to save", OutputSettings::read);
@@ -149,6 +154,7 @@ impl Scenario {
             problem: problem?,
             data,
             algorithm: algorithm?,
+            theory,
             measure,
             output,
         })

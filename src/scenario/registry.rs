@@ -4,6 +4,7 @@ use super::{AlgorithmSettings, ProblemSettings};
 use crate::algorithm::{Dgda, Dgta, Dsgta, GtDa, Method};
 use crate::input::Kind;
 use crate::problem::ProblemKind;
+use crate::problem::gan::Gan;
 use crate::problem::quadratic::Quadratic;
 use crate::problem::robust::Robust;
 
@@ -22,6 +23,7 @@ impl Default for Registry {
             .method::<Dgda>()
             .problem::<Quadratic>()
             .problem::<Robust>()
+            .problem::<Gan>()
     }
 }
 

@@ -22,6 +22,9 @@ pub const SHIPPED: &[Shipped] = shipped![
     "minibatch",
     "topologies",
     "tracking",
+    "robustness",
+    "gan",
+    "theory",
     "paper-figure-1a",
     "paper-figure-1b",
 ];

@@ -10,14 +10,14 @@ use saddlestep::run::Plan;
 use crate::support::*;
 
 /// 600 records of three features, more than one chunk holds, with `classes` labels.
-fn records(classes: usize) -> Vec<([f64; 3], usize)> {
+pub fn records(classes: usize) -> Vec<([f64; 3], usize)> {
     let mut random = stream(1, "records", 0);
     (0..600)
         .map(|index| (std::array::from_fn(|_| random.random_range(-1.0..1.0)), index % classes))
         .collect()
 }
 
-fn robust(sandbox: &Sandbox, model: &str, classes: usize, more: &[&str]) -> Plan {
+pub fn robust(sandbox: &Sandbox, model: &str, classes: usize, more: &[&str]) -> Plan {
     let rows =
         records(classes).into_iter().map(|([a, b, c], label)| format!("{a},{b},{c},{label}\n"));
     sandbox.write("records.csv", rows.collect::<String>());
@@ -41,7 +41,7 @@ fn point(plan: &Plan, objective: &dyn Objective) -> (Vector, Vector) {
     )
 }
 
-fn gradients(
+pub fn gradients(
     objective: &dyn Objective,
     x: &Vector,
     y: &Vector,

@@ -45,6 +45,21 @@ pub const CASES: &[&[&str]] = &[
         DIGITS,
         "algorithm={ kind = 'dsgta', eta_x = 0.1, batch = 7 }",
     ],
+    &["algorithm.kind=gt-da"],
+    &["algorithm.eta_x=theory", "theory.columns=true"],
+    &[
+        "problem={ kind = 'robust', model = 'mlp', hidden = 9, gamma = 5, measure_records = 20, measure_test_records = 30, attack = 0.1, attack_steps = 2 }",
+        DIGITS,
+    ],
+    &[
+        "problem={ kind = 'robust', model = 'cnn', filters = [3, 5], sizes = 3, gamma = 5, measure_records = 10, measure_test_records = 30 }",
+        DIGITS,
+        "algorithm={ kind = 'dsgta', eta_x = 0.1, batch = 3 }",
+    ],
+    &[
+        "problem={ kind = 'gan', dim = 3, visible = [2, 1], generator = 5, discriminator = [4, 0, 7], records = 9, noise_samples = 8 }",
+        "algorithm={ kind = 'dsgta', eta_x = 0.02, batch = 3 }",
+    ],
 ];
 
 pub fn fixture(name: &str) -> PathBuf {

@@ -2,6 +2,7 @@
 
 mod file;
 mod generate;
+mod minimum;
 mod packed;
 mod terms;
 
@@ -108,6 +109,10 @@ impl Problem for Built {
 
     fn bytes(&self, agent: usize, _: Option<usize>) -> Option<u64> {
         Some(Packed::bytes(self.dim(), self.instance.dual_dim(agent)))
+    }
+
+    fn phi_min(&self) -> Option<f64> {
+        minimum::lower_bound(self)
     }
 
     fn constants(&self) -> Option<Constants> {

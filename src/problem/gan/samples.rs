@@ -1,0 +1,162 @@
+//! Real samples, the generator's noise, and the distance between two sets of samples.
+
+use std::f64::consts::{PI, TAU};
+use std::ops::Range;
+
+use rand::RngExt;
+use rand_distr::StandardNormal;
+
+use super::MAX_SAMPLES;
+use crate::data::Shards;
+use crate::input::Keys;
+use crate::input::form::{Choice, Count, Number};
+use crate::math::random::{Stream, stream};
+use crate::math::tree_sum;
+use crate::nn::Rows;
+use crate::problem::MAX_WIDTH;
+use crate::problem::survey::spaced;
+
+/// Samples of one width, one after another.
+#[derive(Debug, Clone)]
+pub(super) struct Samples {
+    pub values: Vec<f32>,
+    pub width: usize,
+}
+
+impl Samples {
+    /// Standard normal vectors, shifted so that their mean is 0.
+    pub(super) fn noise(count: usize, width: usize, mut stream: Stream) -> Self {
+        let mut values: Vec<f32> =
+            (0..count * width).map(|_| stream.sample(StandardNormal)).collect();
+        for column in 0..width {
+            let sum: f64 = values[column..].iter().step_by(width).map(|&z| f64::from(z)).sum();
+            let mean = (sum / count as f64) as f32;
+            values[column..].iter_mut().step_by(width).for_each(|z| *z -= mean);
+        }
+        Self { values, width }
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.values.len() / self.width
+    }
+
+    pub(super) fn row(&self, row: usize) -> &[f32] {
+        &self.values[row * self.width..][..self.width]
+    }
+
+    pub(super) fn rows(&self) -> Rows<'_> {
+        Rows { values: &self.values, count: self.len(), stride: self.width }
+    }
+
+    pub(super) fn select(&self, rows: impl Iterator<Item = usize>) -> Self {
+        Self { values: rows.flat_map(|row| self.row(row)).copied().collect(), width: self.width }
+    }
+
+    /// `√(2 E‖a − b‖ − E‖a − a'‖ − E‖b − b'‖)` over all pairs: 0 only for equal distributions.
+    pub(super) fn energy_distance(&self, other: &Self) -> f64 {
+        let squared =
+            2.0 * self.mean_distance(other) - self.mean_distance(self) - other.mean_distance(other);
+        if squared < 0.0 { 0.0 } else { squared.sqrt() }
+    }
+
+    fn mean_distance(&self, other: &Self) -> f64 {
+        let distance = |a: &[f32], b: &[f32]| {
+            a.iter().zip(b).map(|(a, b)| f64::from(a - b).powi(2)).sum::<f64>().sqrt()
+        };
+        let from = |row| other.values.chunks(other.width).map(move |b| distance(self.row(row), b));
+        let leaf = |rows: Range<usize>| rows.flat_map(from).sum::<f64>();
+        tree_sum(self.len(), &leaf, &|left, right| left + right) / (self.len() * other.len()) as f64
+    }
+}
+
+/// Normal clusters of equal weight, whose centres lie around a loop.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Mixture {
+    dim: usize,
+    modes: usize,
+    spread: f64,
+    records: usize,
+}
+
+impl Mixture {
+    /// `None` if the real samples come from `[data]`.
+    pub(super) fn read(keys: &mut Keys<'_>) -> Option<Self> {
+        const SOURCES: Choice<bool> = Choice(&[("mixture", true), ("data", false)]);
+        let is_used = keys.or("source", "Where the real samples come from", SOURCES, true);
+        let unused = (!is_used).then_some("is for the source \"mixture\"");
+        let mut count =
+            |key, about, most, default| keys.or_unless(unused, key, about, Count(1, most), default);
+        let dim = count("dim", "The features of a sample", MAX_WIDTH, 2);
+        let modes = count("modes", "The clusters of the mixture", MAX_SAMPLES, 4);
+        let records = count("records", "The real samples of each agent", MAX_SAMPLES, 256);
+        let about = "The standard deviation of each feature within a cluster";
+        let spread = keys.or_unless(unused, "spread", about, Number::Between(0.0, 1e6), 0.1);
+        is_used.then_some(Self { dim, modes, spread, records })
+    }
+
+    /// Feature j of cluster k has the mean `1 + cos(2πk/modes − πj/dim)`: in the plane, a circle.
+    fn draw(self, count: usize, mut stream: Stream) -> Vec<f32> {
+        let mut values = Vec::with_capacity(count * self.dim);
+        for _ in 0..count {
+            let angle = TAU * stream.random_range(0..self.modes) as f64 / self.modes as f64;
+            values.extend((0..self.dim).map(|feature| {
+                let centre = 1.0 + (angle - PI * feature as f64 / self.dim as f64).cos();
+                (centre + self.spread * stream.sample::<f64, _>(StandardNormal)) as f32
+            }));
+        }
+        values
+    }
+}
+
+/// Where each agent's real samples come from.
+pub(super) enum Reals {
+    Mixture(Mixture, u64),
+    Data(Shards),
+}
+
+impl Reals {
+    pub(super) fn features(&self) -> usize {
+        match self {
+            Self::Mixture(mixture, _) => mixture.dim,
+            Self::Data(shards) => shards.features(),
+        }
+    }
+
+    pub(super) fn count(&self, agent: usize) -> usize {
+        match self {
+            Self::Mixture(mixture, _) => mixture.records,
+            Self::Data(shards) => shards.agent(agent).len(),
+        }
+    }
+
+    /// `count` of an agent's samples, or all if it has fewer.
+    pub(super) fn take(&self, agent: usize, count: usize) -> Samples {
+        let (count, width) = (count.min(self.count(agent)), self.features());
+        let values = match self {
+            Self::Mixture(mixture, seed) => mixture.draw(count, stream(*seed, "mixture", agent)),
+            Self::Data(shards) => {
+                let (records, mut row) = (shards.agent(agent), vec![0.0; width]);
+                let mut values = Vec::with_capacity(count * width);
+                for record in spaced(count, records.len()) {
+                    records.write_features(record, &mut row);
+                    values.extend(row.iter().map(|&value| value as f32));
+                }
+                values
+            }
+        };
+        Samples { values, width }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_energy_distance_matches_a_sum_by_hand() {
+        let a = Samples { values: vec![0.0, 0.0, 6.0, 0.0], width: 2 };
+        let b = Samples { values: vec![3.0, 4.0], width: 2 };
+        assert_eq!(a.energy_distance(&b), (2.0 * 5.0 - 3.0f64).sqrt());
+        assert_eq!(a.energy_distance(&a), 0.0);
+    }
+}
