@@ -45,11 +45,11 @@ impl Agent for Diffuser {
     #[inline(always)]
     fn send(&mut self, _: usize, outbox: &mut Outbox<'_>) {
         outbox.send([(1.0, &self.x), (-self.local.eta_x, &self.h)]);
+        self.local.ascend();
     }
 
     #[inline(always)]
     fn receive(&mut self, _: usize, inbox: &Inbox<'_>) {
-        self.local.ascend();
         inbox.mix_into(&mut self.x);
         self.local.gradient(&self.x, &mut self.h);
     }

@@ -62,7 +62,10 @@ impl Agent for Tracker {
     fn send(&mut self, exchange: usize, outbox: &mut Outbox<'_>) {
         let Self { local, x, g, h } = self;
         match exchange {
-            0 => outbox.send([(1.0, x), (-local.eta_x, g)]),
+            0 => {
+                outbox.send([(1.0, x), (-local.eta_x, g)]);
+                local.ascend();
+            }
             _ => outbox.send([(1.0, g), (1.0, h)]),
         }
     }
@@ -72,7 +75,6 @@ impl Agent for Tracker {
         let Self { local, x, g, h } = self;
         match exchange {
             0 => {
-                local.ascend();
                 inbox.mix_into(x);
                 g.add([(-1.0, h)]);
                 local.gradient(x, h);

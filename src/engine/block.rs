@@ -14,7 +14,7 @@ use super::barrier::Aborted;
 use super::cohort::{Cohort, Sweep};
 use super::{Blueprint, Traffic};
 use crate::algorithm::{AgentPanic, State};
-use crate::math::{Lane, tree_sum};
+use crate::math::{Lane, side_by_side, tree_sum};
 use crate::network::{Board, Schedule, Source};
 
 struct Parcel {
@@ -50,8 +50,9 @@ pub(super) fn build(
     ranges: &[Range<usize>],
     blueprint: &Blueprint<'_>,
 ) -> Result<Vec<Block>, AgentPanic> {
-    let make =
-        |group: Range<usize>| group.map(|index| Block::new(ranges, index, blueprint)).collect();
+    let make = |group: Range<usize>| {
+        side_by_side(|| group.map(|index| Block::new(ranges, index, blueprint)).collect())
+    };
     let concatenate = |left: Result<Vec<_>, AgentPanic>, right: Result<Vec<_>, _>| {
         Ok(left?.into_iter().chain(right?).collect())
     };

@@ -30,6 +30,7 @@ type Outcome = Result<(Box<dyn Shift>, Range<Instant>), Option<AgentPanic>>;
 
 pub(super) struct Crew {
     orders: Vec<Sender<(Box<dyn Shift>, u64)>>,
+    wake_order: Vec<usize>,
     outcomes: Receiver<(usize, Outcome)>,
     threads: Vec<JoinHandle<()>>,
     failure: Option<AgentPanic>,
@@ -46,9 +47,16 @@ fn work(mut shift: Box<dyn Shift>, rounds: u64) -> Outcome {
 
 impl Crew {
     /// Starts a thread for each shift. A single shift needs none: it runs on the caller's.
-    pub(super) fn start(count: usize, barrier: &Arc<Barrier>) -> Result<Self, EngineError> {
+    pub(super) fn start(wake_order: &[usize], barrier: &Arc<Barrier>) -> Result<Self, EngineError> {
+        let count = wake_order.len();
         let (report, outcomes) = bounded(count);
-        let mut crew = Self { orders: Vec::new(), outcomes, threads: Vec::new(), failure: None };
+        let mut crew = Self {
+            orders: Vec::new(),
+            wake_order: wake_order.into(),
+            outcomes,
+            threads: Vec::new(),
+            failure: None,
+        };
         for index in 0..if count == 1 { 0 } else { count } {
             let (order, orders) = bounded(1);
             let (report, barrier) = (report.clone(), barrier.clone());
@@ -86,10 +94,10 @@ impl Crew {
         shifts: &mut Vec<Box<dyn Shift>>,
         rounds: u64,
     ) -> Result<Duration, AgentPanic> {
-        let mut done = Vec::with_capacity(shifts.len());
-        let count = shifts.len();
-        let mut own = None;
-        for (index, shift) in shifts.drain(..).enumerate() {
+        let mut waiting: Vec<_> = shifts.drain(..).map(Some).collect();
+        let (count, mut done, mut own) = (waiting.len(), Vec::new(), None);
+        for &index in &self.wake_order {
+            let Some(shift) = waiting.get_mut(index).and_then(Option::take) else { continue };
             match self.orders.get(index) {
                 Some(order) => order.send((shift, rounds)).expect("threads outlive their orders"),
                 None => own = Some((index, work(shift, rounds))),

@@ -23,15 +23,38 @@ pub struct Layout {
     pub(super) blocks: Vec<Range<usize>>,
     /// The blocks of each thread.
     pub(super) workers: Vec<Range<usize>>,
+    /// The order in which to wake the threads.
+    pub(super) wake_order: Vec<usize>,
     /// The exchanges that a wave covers.
     pub(super) lead: usize,
 }
 
 impl Layout {
     /// A thread for each agent.
-    pub fn threads(agents: usize) -> Self {
+    ///
+    /// Threads that share a core take turns in the order that they were woken. If no two neighbors
+    /// follow each other, more of them find their messages waiting and save a turn.
+    pub fn threads(graph: &Graph) -> Self {
+        let agents = graph.agents();
+        let mut is_late = vec![false; agents];
+        for agent in 0..agents {
+            let mut earlier = graph
+                .neighbors(agent)
+                .iter()
+                .map(|&neighbor| neighbor as usize)
+                .filter(|&other| other < agent);
+            is_late[agent] = earlier.any(|neighbor| !is_late[neighbor]);
+        }
+        let mut wake_order: Vec<_> = (0..agents).collect();
+        wake_order.sort_by_key(|&agent| is_late[agent]);
         let singles: Vec<_> = (0..agents).map(|agent| agent..agent + 1).collect();
-        Self { kind: EngineKind::Threads, blocks: singles.clone(), workers: singles, lead: 1 }
+        Self {
+            kind: EngineKind::Threads,
+            blocks: singles.clone(),
+            workers: singles,
+            wake_order,
+            lead: 1,
+        }
     }
 
     /// The workers that agents of this many bytes in all can keep busy.
@@ -50,7 +73,13 @@ impl Layout {
                 blocks.extend(split(share.clone(), bytes, count(size(share)) as usize));
                 workers.push(first..blocks.len());
             }
-            Self { kind: EngineKind::Pool, blocks, workers, lead: MAX_LEAD }
+            Self {
+                kind: EngineKind::Pool,
+                blocks,
+                wake_order: (0..workers.len()).collect(),
+                workers,
+                lead: MAX_LEAD,
+            }
         };
         if size(&shares[0]) > CACHE_BYTES / 2 {
             // A wave holds `lead` times the blocks that a message crosses. If that leaves no room to

@@ -145,7 +145,7 @@ impl Engine {
                 })
                 .collect(),
         };
-        Ok(Self { crew: Crew::start(shifts.len(), &barrier)?, shifts, latencies })
+        Ok(Self { crew: Crew::start(&layout.wake_order, &barrier)?, shifts, latencies })
     }
 
     /// Runs `rounds` more rounds, returns with no message in flight, and says how long they took.

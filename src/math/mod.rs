@@ -1,5 +1,6 @@
 //! Vectors, constraint sets and random streams.
 
+mod arena;
 mod exp;
 mod lane;
 pub mod random;
@@ -7,6 +8,7 @@ mod set;
 mod tree;
 mod vector;
 
+pub(crate) use arena::{Lanes, side_by_side};
 pub use exp::exp_nonpositive;
 pub use lane::Real;
 pub(crate) use lane::{Lane, Sum, combine, vectorized};

@@ -2,6 +2,7 @@
 
 use bytemuck::{cast_slice, cast_slice_mut};
 
+use super::Lanes;
 use super::lane::{self, Lane, Real, Sum};
 
 /// The number type of a problem. Its vectors and messages all share it.
@@ -59,7 +60,7 @@ pub(crate) use with_real;
 /// meet in one operation must agree in length and precision, or it panics.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Vector {
-    lanes: Box<[Lane]>,
+    lanes: Lanes,
     /// The entries of the last lane that are not part of the vector.
     padding: u8,
     precision: Precision,
@@ -68,7 +69,7 @@ pub struct Vector {
 impl Vector {
     /// `len` zeros.
     pub fn zeros(len: usize, precision: Precision) -> Self {
-        let lanes = vec![Lane::ZERO; precision.lanes(len)].into();
+        let lanes = Lanes::zeros(precision.lanes(len));
         Self { lanes, padding: (precision.padded(len) - len) as u8, precision }
     }
 

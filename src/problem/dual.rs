@@ -23,8 +23,13 @@ impl DualSpace {
     /// The projection of 0, where y starts.
     pub fn start(&self, precision: Precision) -> Vector {
         let mut y = self.gradient(None, precision);
-        let zero = y.clone();
-        self.ascend(&mut y, 0.0, &zero, None);
+        match self.rows {
+            None => self.set.project(&mut y),
+            Some(_) => with_real!(precision, T => {
+                let rows = y.lanes_mut().chunks_exact_mut(precision.lanes(self.width).max(1));
+                rows.for_each(|row| self.set.project_lanes::<T>(row, self.width));
+            }),
+        }
         y
     }
 

@@ -136,7 +136,7 @@ impl Plan {
         let workers = scenario.workers.unwrap_or(cores.min(useful));
         Ok(Self {
             layout: match engine {
-                EngineKind::Threads => Layout::threads(agents),
+                EngineKind::Threads => Layout::threads(network.graph()),
                 EngineKind::Pool => Layout::pool(network.graph(), &sizes, workers),
             },
             inputs: [network.describe()]

@@ -27,7 +27,8 @@ fn covers(outer: &str, inner: &str) -> bool {
 impl Draft {
     /// Every variant crossed with every combination of the sweep; just this draft if it has neither.
     ///
-    /// Later layers win: the scenario, the variant, the sweep, then the command line.
+    /// Later layers win: the scenario, the variant, the sweep, then the command line, except that a
+    /// key is still swept inside a table that the command line sets.
     pub fn expand(&self) -> Result<Vec<(Varied, Self)>, InputError> {
         self.combinations().map_err(|error| self.locate(error))
     }
@@ -38,7 +39,7 @@ impl Draft {
         base.overrides.retain(|(key, _)| !covers("sweep", key) && !covers("variant", key));
         let mut axes = Axes::new();
         sweep.iter().try_for_each(|sweep| collect_axes("sweep", sweep, &mut axes))?;
-        axes.retain(|axis, _| !base.overrides.iter().any(|(key, _)| covers(key, axis)));
+        axes.retain(|axis, _| !base.overrides.iter().any(|(key, _)| key == axis));
         let mut runs = match &variants {
             Some(variants) => base.variants(variants)?,
             None => vec![(Varied::new(), base.clone())],
@@ -68,10 +69,14 @@ impl Draft {
                 .flat_map(|run| values.iter().map(move |value| with(run, value)))
                 .collect();
         }
-        for (_, draft) in &mut runs {
-            base.overrides.iter().for_each(|(key, value)| draft.tree.set(key, value.clone()));
-        }
+        // A key set on the command line outlasts a swept table around it.
+        base.overrides.retain(|(key, _)| axes.keys().any(|axis| covers(axis, key)));
+        runs.iter_mut().for_each(|(_, draft)| base.override_in(draft));
         Ok(runs)
+    }
+
+    fn override_in(&self, draft: &mut Self) {
+        self.overrides.iter().for_each(|(key, value)| draft.tree.set(key, value.clone()));
     }
 
     fn variants(&self, variants: &Setting) -> Result<Vec<(Varied, Self)>, InputError> {
@@ -91,6 +96,7 @@ impl Draft {
                 check_key(key, value)?;
                 draft.tree.set(key, value.clone());
             }
+            self.override_in(&mut draft);
             if runs.insert(name.clone(), draft).is_some() {
                 return Err(refuse(variant, "variant.name", &format!("is \"{name}\" twice")));
             }

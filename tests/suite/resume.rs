@@ -137,7 +137,7 @@ fn a_signal_saves_the_run_and_a_second_process_is_refused() {
 #[test]
 fn what_cannot_be_resumed_is_refused_by_name_and_left_as_it_is() {
     let sandbox = Sandbox::new();
-    sandbox.write("d.csv", "1,0\n2,1\n3,0\n4,1\n5,1\n");
+    sandbox.write("d.csv", "1,0\n9,1\n3,0\n4,1\n5,1\n");
     let robust = ["problem={ kind = 'robust', model = 'logistic', gamma = 9 }", "data.file=d.csv"];
     sandbox.ok("run base.toml --out out", &robust);
     let results = || {

@@ -90,7 +90,7 @@ fn tuning_is_blind_to_test_data_and_to_the_reported_mini_batches() {
         sandbox.write("test.csv", test);
         let overrides = [
             "problem={ kind = 'robust', model = 'softmax', gamma = 50 }",
-            "data={ file = 'train.csv', test_file = 'test.csv' }",
+            "data={ file = 'train.csv', test_file = 'test.csv', header = false }",
             "algorithm={ kind = 'dsgta', batch = 1, eta_x = 'tune' }",
             "measure.target.test_accuracy=1",
         ];

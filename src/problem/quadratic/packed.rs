@@ -8,14 +8,14 @@ use bytemuck::{cast_slice, cast_slice_mut};
 use pulp::{Arch, Simd, WithSimd};
 
 use super::terms::Terms;
-use crate::math::{Lane, Precision, Vector};
+use crate::math::{Lane, Lanes, Precision, Vector};
 
 const PANEL: usize = 4;
 const TILE: usize = 8;
 
 pub(super) struct Packed {
     /// `a`, then `c`, each padded to whole lanes; then the panels of A and of B.
-    lanes: Box<[Lane]>,
+    lanes: Lanes,
     mu: f64,
     dim: u32,
     dual_dim: u32,
@@ -49,11 +49,11 @@ impl Packed {
             .map(|column| (&terms.curvature, column, kept_rows(column, dim)));
         let panels =
             of_a.chain((0..dual_dim).step_by(PANEL).map(|column| (&terms.coupling, column, dim)));
-        let panel_len = |rows: usize| PANEL * rows.next_multiple_of(width);
+        let panel_len = |rows: usize| PANEL * rows.next_multiple_of(width.max(PANEL));
 
         let mut start = padded(dim) + padded(dual_dim);
         let len = start + panels.clone().map(|(_, _, rows)| panel_len(rows)).sum::<usize>();
-        let mut lanes = vec![Lane::ZERO; Precision::Double.lanes(len)].into_boxed_slice();
+        let mut lanes = Lanes::zeros(Precision::Double.lanes(len));
         let entries: &mut [f64] = cast_slice_mut(&mut lanes);
         entries[..dim].copy_from_slice(&terms.a);
         entries[padded(dim)..][..dual_dim].copy_from_slice(&terms.c);
@@ -108,16 +108,40 @@ impl WithSimd for Pass<'_> {
     fn with_simd<S: Simd>(self, simd: S) {
         let Self { packed, x, y, h, k } = self;
         let (x, y, h, k) = (x.lanes(), y.lanes(), h.lanes_mut(), k.lanes_mut());
-        let dim = packed.dim as usize;
-        let (a, rest) = packed.lanes.split_at(x.len());
+        // With a constant size, the loops over rows unroll and h stays in registers.
+        match (packed.dim as usize).next_multiple_of(PANEL) {
+            4 => h.copy_from_slice(&packed.pass(simd, 4, x, y, [Lane::ZERO; 1], k)),
+            8 => h.copy_from_slice(&packed.pass(simd, 8, x, y, [Lane::ZERO; 1], k)),
+            12 => h.copy_from_slice(&packed.pass(simd, 12, x, y, [Lane::ZERO; 2], k)),
+            16 => h.copy_from_slice(&packed.pass(simd, 16, x, y, [Lane::ZERO; 2], k)),
+            dim => _ = packed.pass(simd, dim, x, y, h, k),
+        }
+    }
+}
+
+impl Packed {
+    /// Fills `k` and returns `out`, filled with h. `dim` is rounded up to whole panels.
+    #[inline(always)]
+    fn pass<S: Simd, H: AsMut<[Lane]>>(
+        &self,
+        simd: S,
+        dim: usize,
+        x: &[Lane],
+        y: &[Lane],
+        mut out: H,
+        k: &mut [Lane],
+    ) -> H {
+        let lanes = Precision::Double.lanes(dim);
+        let (x, h) = (&x[..lanes], &mut out.as_mut()[..lanes]);
+        let (a, rest) = self.lanes.split_at(lanes);
         let (c, panels) = rest.split_at(y.len());
         let mut panels: &[[S::f64s; PANEL]] = cast_slice::<_, S::f64s>(panels).as_chunks().0;
         let x_rows: &[S::f64s] = cast_slice(x);
         let registers = |rows: usize| rows.div_ceil(S::F64_LANES);
 
         h.copy_from_slice(a);
-        for (index, factors) in fours(x)[..dim.div_ceil(PANEL)].iter().enumerate() {
-            let column = index * PANEL;
+        for index in 0..dim / PANEL {
+            let (column, factors) = (index * PANEL, &fours(x)[index]);
             let (panel, rest) = panels.split_at(registers(kept_rows(column, dim)));
             let (above, diagonal) = panel.split_at(registers(column / TILE * TILE));
             panels = rest;
@@ -135,15 +159,16 @@ impl WithSimd for Pass<'_> {
             }
         }
         let targets =
-            &mut cast_slice_mut::<_, [f64; PANEL]>(k)[..(packed.dual_dim as usize).div_ceil(PANEL)];
+            &mut cast_slice_mut::<_, [f64; PANEL]>(k)[..(self.dual_dim as usize).div_ceil(PANEL)];
         for ((target, factors), c) in targets.iter_mut().zip(fours(y)).zip(fours(c)) {
             let (panel, rest) = panels.split_at(registers(dim));
             panels = rest;
             let mirrored = apply(simd, panel, factors, x_rows, cast_slice_mut(h));
             *target = std::array::from_fn(|entry| {
-                mirrored[entry] + (c[entry] - packed.mu * factors[entry])
+                mirrored[entry] + (c[entry] - self.mu * factors[entry])
             });
         }
+        out
     }
 }
 
@@ -191,7 +216,9 @@ mod tests {
     use super::*;
 
     fn matches_faer(simd: impl Simd, width: usize) {
-        for (dim, dual_dim) in [(1, 0), (1, 1), (3, 5), (8, 8), (9, 4), (17, 23), (100, 10)] {
+        for (dim, dual_dim) in
+            [(1, 0), (1, 1), (3, 5), (8, 8), (9, 4), (14, 2), (17, 23), (100, 10)]
+        {
             let recipe =
                 Recipe { dim, dual_dims: vec![dual_dim], heterogeneity: 2.0, kappa: Some(3.0) };
             let terms = recipe.generate(3, 7).unwrap().terms(1);
