@@ -3,6 +3,7 @@
 mod check;
 mod console;
 mod progress;
+mod report;
 mod run;
 mod topology;
 
@@ -37,6 +38,8 @@ enum Command {
         #[arg(long, required = true, value_name = "LIST")]
         topologies: Vec<String>,
     },
+    /// Make tables and plots from the folders of runs and studies
+    Report(report::Arguments),
     /// Validate a scenario; print its resolved settings and a memory estimate
     Check(ScenarioArguments),
     /// Describe a graph: agents, edges, spectral gap, degrees and diameter
@@ -98,6 +101,7 @@ fn dispatch(command: Command, registry: &Registry) -> Result<Status, RunError> {
         Command::Compare { run, topologies } => {
             return run::main(&run, Some(&topologies), registry);
         }
+        Command::Report(arguments) => report::main(&arguments)?,
         Command::Check(arguments) => check::main(&arguments, registry)?,
         Command::Topology(arguments) => topology::main(&arguments)?,
         Command::Schema => format!("{:#}", Scenario::schema(registry)),

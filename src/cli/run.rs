@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use super::progress::{self, Display};
-use super::{ScenarioArguments, console};
+use super::{ScenarioArguments, console, report};
 use crate::report::format::terminal_text;
-use crate::report::{Status, terminal};
+use crate::report::{Report, Results, Status, terminal};
 use crate::run::RunError;
 use crate::scenario::Registry;
 use crate::study::Study;
@@ -63,14 +63,16 @@ pub(super) fn main(
         study.execute(&folder, |case| display.watch(case))?
     };
 
-    let table = match &runs[..] {
-        [only] if study.is_single() => terminal::run(&only.summary),
-        runs => terminal::study(runs),
-    };
-    console::print(&format!(
-        "{table}\n\nResults are in {}",
-        terminal_text(&folder.path().to_string_lossy())
-    ))?;
+    let place = terminal_text(&folder.path().to_string_lossy());
+    if runs.is_empty() {
+        console::print(&format!("No run has ended; `--resume` continues in {place}"))?;
+    } else {
+        let results = Results::read(&[folder.path()])?;
+        console::print(&format!("{}\n\nResults are in {place}", terminal::results(&results)))?;
+        if study.cases().iter().any(|case| case.scenario.output.report) {
+            console::print(&report::write(&Report::of(&results)?, folder.path())?)?;
+        }
+    }
     for run in
         runs.iter().filter(|run| matches!(run.summary.status, Status::Diverged | Status::Failed))
     {

@@ -25,24 +25,61 @@ pub fn digits(value: f64, count: i32) -> String {
 
 /// `24.6 MB`, in powers of 1,000.
 pub fn bytes(value: f64) -> String {
-    if value < 1e3 {
-        return format!("{value:.0} B");
-    }
-    scaled(value, &[(1e3, "kB"), (1e6, "MB"), (1e9, "GB"), (1e12, "TB")])
+    Unit::Bytes.show(value)
 }
 
 /// `1.25 ms`.
 pub fn seconds(value: f64) -> String {
-    if value == 0.0 {
-        return "0 s".into();
-    }
-    scaled(value, &[(1e-9, "ns"), (1e-6, "µs"), (1e-3, "ms"), (1.0, "s")])
+    Unit::Seconds.show(value)
 }
 
-fn scaled(value: f64, units: &[(f64, &str)]) -> String {
-    let (size, unit) =
-        units.iter().rev().find(|(size, _)| value >= 0.9995 * size).unwrap_or(&units[0]);
-    format!("{} {unit}", significant(value / size, 3))
+/// What a number measures.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Unit {
+    /// Nothing in particular.
+    Number,
+    /// Things, or a mean number of them.
+    Count,
+    /// Bytes.
+    Bytes,
+    /// Seconds.
+    Seconds,
+}
+
+impl Unit {
+    /// The multiple that suits `value`, and its symbol after a space.
+    pub(super) fn multiple(self, value: f64) -> (f64, &'static str) {
+        let multiples: &[_] = match self {
+            Self::Number | Self::Count => &[(1.0, "")],
+            Self::Bytes => &[(1.0, " B"), (1e3, " kB"), (1e6, " MB"), (1e9, " GB"), (1e12, " TB")],
+            Self::Seconds if value == 0.0 => &[(1.0, " s")],
+            Self::Seconds => &[(1e-9, " ns"), (1e-6, " µs"), (1e-3, " ms"), (1.0, " s")],
+        };
+        *multiples.iter().rev().find(|(size, _)| value >= 0.9995 * size).unwrap_or(&multiples[0])
+    }
+
+    /// `24.6 MB`.
+    pub fn show(self, value: f64) -> String {
+        self.with_margin(value, 0.0)
+    }
+
+    /// `24.6 ± 1.2 MB`, or `24.6 MB` if the margin is no more than rounding error.
+    pub fn with_margin(self, value: f64, margin: f64) -> String {
+        let (size, symbol) = self.multiple(value);
+        let has_margin = margin > 1e-9 * value.abs();
+        let text = |value: f64, figures| match self {
+            Self::Number => digits(value, figures + i32::from(!has_margin)),
+            Self::Count if value >= 100.0 || value.fract() == 0.0 => count(value.round() as u64),
+            Self::Bytes if size == 1.0 => format!("{value:.0}"),
+            _ if value == 0.0 => "0".into(),
+            _ => significant(value / size, figures),
+        };
+        if has_margin {
+            format!("{} ± {}{symbol}", text(value, 3), text(margin, 2))
+        } else {
+            format!("{}{symbol}", text(value, 3))
+        }
+    }
 }
 
 fn significant(value: f64, digits: i32) -> String {
@@ -74,4 +111,49 @@ pub fn spreadsheet_text(text: &str) -> String {
     let is_formula =
         text.starts_with(['=', '+', '-', '@', '\t', '\r']) && text.parse::<f64>().is_err();
     if is_formula { format!("'{text}") } else { text.into() }
+}
+
+/// Users' text for HTML or SVG, in an element or a quoted attribute.
+pub fn markup_text(text: &str) -> String {
+    quick_xml::escape::escape(terminal_text(text)).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
+}
+
+/// Users' text for Markdown, where it makes no emphasis, link, formula or table cell.
+pub(super) fn markdown_text(text: &str) -> String {
+    let escape =
+        |c| if r"\`*_[]<>|~&$#!:@".contains(c) { format!(r"\{c}") } else { String::from(c) };
+    terminal_text(text).chars().map(escape).collect()
+}
+
+/// Users' text for LaTeX, with our own symbols in forms that need no package.
+pub(super) fn latex_text(text: &str) -> String {
+    let escape = |c| match c {
+        '#' | '$' | '%' | '&' | '_' | '{' | '}' => format!(r"\{c}"),
+        // The `\\` that ends a row would take these as its arguments.
+        '[' | '*' => format!("{{{c}}}"),
+        '<' | '>' | '|' => format!("${c}$"),
+        '\\' => r"\textbackslash{}".into(),
+        '^' => r"\textasciicircum{}".into(),
+        '~' => r"\textasciitilde{}".into(),
+        '±' => r"$\pm$".into(),
+        '≤' => r"$\le$".into(),
+        '≥' => r"$\ge$".into(),
+        'µ' => r"$\mu$".into(),
+        '–' => "--".into(),
+        _ => c.into(),
+    };
+    terminal_text(text).chars().map(escape).collect()
+}
+
+/// Breaks text into lines that each `fit`, at spaces where it can.
+pub(super) fn wrap(text: &str, fits: impl Fn(&str) -> bool) -> Vec<String> {
+    let (mut lines, mut line) = (Vec::new(), String::new());
+    for c in text.chars() {
+        line.push(c);
+        if !fits(&line) {
+            let end = line.rfind(' ').map_or(line.len() - c.len_utf8(), |space| space + 1);
+            lines.push(line.drain(..end).as_str().trim_end().into());
+        }
+    }
+    lines.into_iter().chain([line]).filter(|line| !line.is_empty()).collect()
 }

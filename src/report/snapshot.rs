@@ -4,13 +4,19 @@ use std::io;
 use std::path::Path;
 use std::time::Duration;
 
-use hdrhistogram::serialization::V2DeflateSerializer;
-use hdrhistogram::serialization::interval_log::{IntervalLogWriterBuilder, Tag};
+use base64::prelude::{BASE64_STANDARD, Engine as _};
+use hdrhistogram::Histogram;
+use hdrhistogram::serialization::interval_log::{
+    IntervalLogIterator, IntervalLogWriterBuilder, LogEntry, Tag,
+};
+use hdrhistogram::serialization::{Deserializer, V2DeflateSerializer};
 
 use super::{OutputError, replace_file};
 use crate::algorithm::Local;
 use crate::engine::{Latencies, Latency};
+use crate::input::InputError;
 use crate::input::npz::NpzWriter;
+use crate::input::text::read_bytes;
 use crate::measure::{View, mean_x};
 
 /// The name of the agents' last state in a run's folder.
@@ -75,4 +81,20 @@ pub fn write_latency_log(
             .map_err(io::Error::other)
         })
     })
+}
+
+/// Adds the histograms in `folder` to `latencies`.
+pub(super) fn add_latency_log(folder: &Path, latencies: &mut Latencies) -> Result<(), InputError> {
+    let path = folder.join(LATENCY_LOG);
+    let log = read_bytes(&path)?;
+    let mut add = |entry| {
+        let LogEntry::Interval(interval) = entry else { return Some(()) };
+        let tag = interval.tag()?;
+        let latency = Latency::ALL.into_iter().find(|latency| latency.name() == tag.as_str())?;
+        let encoded = BASE64_STANDARD.decode(interval.encoded_histogram()).ok()?;
+        let histogram: Histogram<u64> = Deserializer::new().deserialize(&mut &encoded[..]).ok()?;
+        latencies[latency].add(histogram).ok()
+    };
+    let added = IntervalLogIterator::new(&log).try_for_each(|entry| add(entry.ok()?));
+    added.ok_or_else(|| InputError::in_file(&path, "this file is damaged"))
 }

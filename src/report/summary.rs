@@ -4,8 +4,9 @@ use hdrhistogram::Histogram;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
+use super::format;
 use crate::engine::{Latencies, Latency};
-use crate::measure::Row;
+use crate::measure::{Row, TOTALS};
 use crate::problem::Constants;
 
 /// How a run ended.
@@ -133,5 +134,35 @@ impl Summary {
     /// The outline of one histogram, if it has samples.
     pub fn percentiles(&self, latency: Latency) -> Option<Percentiles> {
         self.latency.get(latency.name()).copied().filter(|outline| outline.count > 0)
+    }
+
+    /// How it ended, in a line.
+    pub(super) fn headline(&self) -> String {
+        let rounds = format::count(self.rounds);
+        let target = format::target(&self.target);
+        match self.status {
+            Status::Converged => format!("Converged after {rounds} rounds: {target}"),
+            Status::Finished if target.is_empty() => format!("Finished {rounds} rounds"),
+            Status::Finished => format!("Finished {rounds} rounds and missed the target, {target}"),
+            Status::Diverged => format!("Diverged by round {rounds}"),
+            Status::Interrupted => {
+                format!("Interrupted after {rounds} rounds; `--resume` continues")
+            }
+            Status::Failed => format!("Failed; the last row is of round {rounds}"),
+        }
+    }
+
+    /// The columns of its rows, other than the round and the running totals.
+    pub(super) fn measures(&self) -> impl Iterator<Item = &str> {
+        let columns = self.last.0.keys().map(|column| &**column);
+        columns.filter(|column| *column != "round" && !TOTALS.contains(column))
+    }
+
+    /// A caution, if its threads outnumbered the cores.
+    pub(super) fn crowding(&self) -> Option<String> {
+        let Self { threads, cores, .. } = self;
+        (threads > cores).then(|| {
+            format!("{threads} threads shared {cores} cores, so measured waits mostly show the OS scheduler.")
+        })
     }
 }

@@ -1,16 +1,21 @@
 //! The tables that the commands print.
 
+use std::ops::Range;
+
+use comfy_table::CellAlignment;
 use comfy_table::presets::NOTHING;
-use comfy_table::{CellAlignment, Table};
 
 use super::format::{self, ABSENT, terminal_text};
-use super::{Status, StudyRun, Summary};
+use super::ranking::{Ranking, Table};
+use super::{Results, Summary};
 use crate::engine::Latency;
-use crate::measure::TOTALS;
+
+/// The most characters in a line of a ranking.
+const WIDTH: usize = 120;
 
 /// Rows in columns: the first `labels` to the left, the rest to the right.
 pub fn table(labels: usize, rows: impl IntoIterator<Item = Vec<String>>) -> String {
-    let mut table = Table::new();
+    let mut table = comfy_table::Table::new();
     table.load_style(NOTHING);
     table.add_rows(
         rows.into_iter().map(|row| row.iter().map(|cell| terminal_text(cell)).collect::<Vec<_>>()),
@@ -28,19 +33,9 @@ fn or_absent(value: Option<f64>, show: fn(f64) -> String) -> String {
 
 /// One run: how it ended, its measures, its costs and its latencies.
 pub fn run(summary: &Summary) -> String {
-    let rounds = format::count(summary.rounds);
-    let target = format::target(&summary.target);
-    let headline = match summary.status {
-        Status::Converged => format!("Converged after {rounds} rounds: {target}"),
-        Status::Finished if target.is_empty() => format!("Finished {rounds} rounds"),
-        Status::Finished => format!("Finished {rounds} rounds and missed the target, {target}"),
-        Status::Diverged => format!("Diverged by round {rounds}"),
-        Status::Interrupted => format!("Interrupted after {rounds} rounds; `--resume` continues"),
-        Status::Failed => format!("Failed; the last row is of round {rounds}"),
-    };
-    let measures = (summary.last.0.iter())
-        .filter(|(column, _)| *column != "round" && !TOTALS.contains(&&***column))
-        .map(|(column, cell)| (&**column, or_absent(cell.value(), format::number)));
+    let measures = summary
+        .measures()
+        .map(|column| (column, or_absent(summary.last.get(column), format::number)));
     let tuned = (summary.tuning.iter())
         .flat_map(|tuning| [("tuned eta_x", tuning.eta_x), ("tuned eta_y", tuning.eta_y)])
         .filter_map(|(name, eta)| Some((name, format::number(eta?))));
@@ -69,77 +64,44 @@ pub fn run(summary: &Summary) -> String {
     });
     let rows: Vec<_> = [header].into_iter().chain(timed).collect();
     let latencies = if rows.len() > 1 {
-        format!("\n\n{}{}", table(1, rows), crowding(summary))
+        let parts = [table(1, rows)].into_iter().chain(summary.crowding());
+        parts.map(|part| format!("\n\n{part}")).collect()
     } else {
         String::new()
     };
-    format!("{headline}\n\n{facts}{latencies}")
+    format!("{}\n\n{facts}{latencies}", summary.headline())
 }
 
-fn crowding(summary: &Summary) -> String {
-    let Summary { threads, cores, .. } = summary;
-    if threads <= cores {
-        return String::new();
-    }
-    format!(
-        "\n\n{threads} threads shared {cores} cores, so measured waits mostly show the OS scheduler."
-    )
+/// A single run in full, or else the ranking.
+pub fn results(results: &Results) -> String {
+    results.only().map_or_else(|| ranking(&Ranking::of(results)), |only| run(&only.summary))
 }
 
-/// The runs of a study, ranked by modelled time to the target.
-pub fn study(runs: &[StudyRun]) -> String {
-    let Some(StudyRun { entry, summary: first }) = runs.first() else {
-        return "No run has ended".into();
-    };
-    let mut ranked: Vec<_> = runs.iter().collect();
-    let cost = |run: &StudyRun| match run.summary.status {
-        Status::Converged => run.summary.model_seconds,
-        _ => f64::INFINITY,
-    };
-    ranked.sort_by(|a, b| cost(a).total_cmp(&cost(b)));
-    let measure = first.target.keys().next().map_or("grad_phi_sq", String::as_str);
-    let columns = [
-        "status",
-        "edges",
-        "gap",
-        "rounds",
-        "bytes",
-        "modelled",
-        measure,
-        "message p50",
-        "barrier p50",
-    ];
-    let header = entry.varied.keys().map(String::as_str).chain(columns).map(String::from).collect();
-    let rows = ranked.into_iter().map(|StudyRun { entry, summary }| {
-        let missed = summary.status == Status::Finished && !summary.target.is_empty();
-        let cost = |text: String| match summary.status {
-            _ if missed => format!("> {text}"),
-            Status::Converged | Status::Finished => text,
-            _ => ABSENT.into(),
+/// A table that is too wide goes on below itself.
+fn ranking(ranking: &Ranking) -> String {
+    let block = |block: &Table| {
+        let (labels, rows) = (block.labels, block.text());
+        let part = |columns: Range<usize>| {
+            table(labels, rows.iter().map(|row| [&row[..labels], &row[columns.clone()]].concat()))
         };
-        let median =
-            |latency| or_absent(summary.percentiles(latency).map(|of| of.p50), format::seconds);
-        let cells = [
-            if missed { "missed" } else { summary.status.name() }.into(),
-            format::count(summary.edges as u64),
-            or_absent(summary.spectral_gap, format::number),
-            cost(format::count(summary.rounds)),
-            cost(format::bytes(summary.bytes as f64)),
-            cost(format::seconds(summary.model_seconds)),
-            or_absent(summary.last.get(measure), format::number),
-            median(Latency::Message),
-            median(Latency::Barrier),
-        ];
-        entry.varied.values().cloned().chain(cells).collect()
-    });
-    let headline = if first.target.is_empty() {
-        "Cost of the whole run. Set `measure.target` to rank by the cost to reach it.".into()
-    } else {
-        format!("Cost to reach {}, soonest in modelled time first", format::target(&first.target))
+        let fits = |columns| part(columns).lines().all(|line| line.chars().count() <= WIDTH);
+        let (mut parts, mut start, count) = (vec![wrap(&block.title)], labels, rows[0].len());
+        loop {
+            let end = (start + 2..=count).rfind(|&end| fits(start..end)).unwrap_or(count);
+            parts.push(part(start..end));
+            if end == count {
+                break;
+            }
+            start = end;
+        }
+        parts.extend(block.shared().map(|line| wrap(&line)));
+        parts.join("\n\n")
     };
-    format!(
-        "{headline}\n\n{}{}",
-        table(entry.varied.len() + 1, [header].into_iter().chain(rows)),
-        crowding(first)
-    )
+    let notes: Vec<_> = ranking.notes.iter().map(|note| wrap(note)).collect();
+    let blocks: Vec<_> = ranking.tables.iter().map(block).chain([notes.join("\n")]).collect();
+    blocks.join("\n\n").trim_end().into()
+}
+
+fn wrap(text: &str) -> String {
+    format::wrap(&terminal_text(text), |line| line.chars().count() <= WIDTH).join("\n")
 }

@@ -91,6 +91,7 @@ fn begin(plan: &Plan, eta_y: Option<f64>, folder: &Path) -> Result<(), OutputErr
     {
         std::fs::remove_file(path).map_err(OutputError::on(path))?;
     }
+    report::remove_report(folder)?;
     Manifest::write(plan, eta_y, folder)?;
     let mut scenario = plan.scenario.clone();
     eta_y.inspect(|eta| scenario.settle("algorithm.eta_y", Number::Any, eta));
@@ -109,6 +110,7 @@ fn finish(
 ) -> Result<Summary, RunError> {
     let wall_seconds = last.get("wall_seconds").unwrap_or(0.0);
     report::write_latency_log(folder, latencies, Duration::from_secs_f64(wall_seconds))?;
+    report::write_edges(folder, &plan.network, &last)?;
     let summary = Summary {
         format: FORMAT,
         version: crate::VERSION.into(),

@@ -8,7 +8,7 @@ use super::{Case, Study};
 use crate::engine::EngineKind;
 use crate::input::memory;
 use crate::report::{
-    FORMAT, Folder, StudyEntry, StudyIndex, StudyRun, write_json, write_study_tables,
+    FORMAT, Folder, StudyEntry, StudyIndex, StudyRun, remove_report, write_json, write_study_tables,
 };
 use crate::run::{Manifest, RunError, Watcher, cores};
 
@@ -27,6 +27,7 @@ impl Study {
         }
         let (entries, summaries): (Vec<_>, Vec<_>) = self.place(folder.path())?.into_iter().unzip();
         let index = StudyIndex { format: FORMAT, name: self.name.clone(), runs: entries };
+        remove_report(folder.path())?;
         write_json(&folder.path().join(StudyIndex::NAME), &index)?;
         let claim = |at: usize| {
             Folder::claim(&folder.path().join(&index.runs[at].folder), Some(Manifest::NAME))
