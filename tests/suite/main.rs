@@ -9,6 +9,7 @@ mod math;
 mod methods;
 mod network;
 mod problems;
+mod report;
 mod resume;
 mod scenarios;
 mod studies;
