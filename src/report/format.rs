@@ -67,18 +67,23 @@ impl Unit {
     pub fn with_margin(self, value: f64, margin: f64) -> String {
         let (size, symbol) = self.multiple(value);
         let has_margin = margin > 1e-9 * value.abs();
-        let text = |value: f64, figures| match self {
-            Self::Number => digits(value, figures + i32::from(!has_margin)),
-            Self::Count if value >= 100.0 || value.fract() == 0.0 => count(value.round() as u64),
-            Self::Bytes if size == 1.0 => format!("{value:.0}"),
-            _ if value == 0.0 => "0".into(),
-            _ => significant(value / size, figures),
+        let (value, margin) = (value / size, margin / size);
+        let is_whole = self != Self::Seconds && size == 1.0 && value.fract() == 0.0 && !has_margin;
+        let text = match self {
+            Self::Number => digits(value, if has_margin { 3 } else { 4 }),
+            _ if is_whole || value == 0.0 || value >= 100.0 => count(value.round() as u64),
+            _ => significant(value, 3),
         };
-        if has_margin {
-            format!("{} ± {}{symbol}", text(value, 3), text(margin, 2))
-        } else {
-            format!("{}{symbol}", text(value, 3))
-        }
+        // The margin has the value's decimals, unless that would hide it.
+        let decimals = text.split_once('.').map_or(0, |(_, decimals)| decimals.len());
+        let margin = match self {
+            _ if !has_margin => return text + symbol,
+            Self::Number => digits(margin, 2),
+            _ if margin < 0.1_f64.powi(decimals as i32) => significant(margin, 1),
+            _ if decimals == 0 => count(margin.round() as u64),
+            _ => format!("{margin:.decimals$}"),
+        };
+        format!("{text} ± {margin}{symbol}")
     }
 }
 

@@ -80,7 +80,9 @@ pub fn results(results: &Results) -> String {
 /// A table that is too wide goes on below itself.
 fn ranking(ranking: &Ranking) -> String {
     let block = |block: &Table| {
-        let (labels, rows) = (block.labels, block.text());
+        // The order shows the rank, so that a line starts with its name.
+        let rows: Vec<_> = block.text().iter().map(|row| row[1..].to_vec()).collect();
+        let labels = block.labels - 1;
         let part = |columns: Range<usize>| {
             table(labels, rows.iter().map(|row| [&row[..labels], &row[columns.clone()]].concat()))
         };

@@ -80,17 +80,19 @@ impl Chart {
             (&*series.name, series.pen, if is_dotted { Sample::Dot } else { Sample::Line })
         }));
         Some(framed(HEIGHT, (&self.x.0, x), (&self.y.0, y), &legend, |canvas, frame| {
-            seen.iter().try_for_each(|series| self.draw_band(frame, series))?;
+            // Many bands on top of each other would hide their lines.
+            let opacity = (90 / seen.len()).clamp(4, 18) as f64 / 100.0;
+            seen.iter().try_for_each(|series| self.draw_band(frame, series, opacity))?;
             seen.iter().try_for_each(|series| self.draw_marks(canvas, frame, series))
         }))
     }
 
-    fn draw_band(&self, frame: &Frame<'_, '_>, series: &Series) -> Drawn {
+    fn draw_band(&self, frame: &Frame<'_, '_>, series: &Series, opacity: f64) -> Drawn {
         let band = || series.band.iter().filter(|&&(x, _, high)| self.shows(&(x, high)));
         let outline = band().map(|of| (of.0, of.1)).chain(band().rev().map(|of| (of.0, of.2)));
         frame
             .plotting_area()
-            .draw(&Polygon::new(Vec::from_iter(outline), series.pen.color.mix(0.18)))
+            .draw(&Polygon::new(Vec::from_iter(outline), series.pen.color.mix(opacity)))
     }
 
     fn draw_marks(&self, canvas: &Canvas, frame: &Frame<'_, '_>, series: &Series) -> Drawn {

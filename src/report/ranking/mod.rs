@@ -38,7 +38,7 @@ impl Ranking {
                 "Means over seeds, ± half the 95% Student-t interval where seeds differ.".into()
             }),
             values.any(is_bound).then(|| {
-                "> marks the mean spent so far where a seed missed the target; such a row has no rank.".into()
+                "> marks the mean spent so far where a seed missed the target. Such rows come last, unranked.".into()
             }),
             results.crowding(),
         ];

@@ -50,7 +50,7 @@ impl Column {
     }
 }
 
-/// At least one column and one row.
+/// It has at least one row, and its first column is the rank.
 #[derive(Debug)]
 pub struct Table {
     pub title: String,

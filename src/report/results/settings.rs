@@ -57,7 +57,11 @@ pub(super) fn read(folder: &Path) -> Result<Settings, InputError> {
             );
             continue;
         }
-        let text = value.as_str().map_or_else(|| value.to_string(), String::from);
+        let text = match &value {
+            toml::Value::String(text) => text.clone(),
+            toml::Value::Float(real) => format!("{real:?}"),
+            other => other.to_string(),
+        };
         match asked.settings.get(&key).filter(|asked| **asked != value.to_string()) {
             Some(step) if asked.steps.contains_key(&key) => {
                 settings.insert(key, step.trim_matches('"').into());

@@ -1,6 +1,7 @@
 //! What follows the ranking on the page. A section is a function in a file, and a line in [`SECTIONS`].
 
 mod convergence;
+mod last_row;
 mod latency;
 mod network;
 mod scaling;
@@ -21,6 +22,7 @@ type Section = fn(&Results) -> Parts;
 /// The sections in order, under their headings.
 pub const SECTIONS: &[(&str, Section)] = &[
     ("Warnings", warnings::section),
+    ("At the end", last_row::section),
     ("Convergence", convergence::section),
     ("Scaling", scaling::section),
     ("Measured time", latency::section),

@@ -23,6 +23,12 @@ struct Quantity<'a> {
     endings: &'a [Status],
 }
 
+impl Quantity<'_> {
+    fn is_cost(&self) -> bool {
+        self.endings == [Status::Converged]
+    }
+}
+
 pub fn section(results: &Results) -> Parts {
     let (blocks, shown, mut figures) = (results.by_target(), Shown::of(results), Vec::new());
     for (target, groups) in &blocks {
@@ -41,7 +47,8 @@ pub fn section(results: &Results) -> Parts {
             );
         }
     }
-    let text = "Points are means over seeds, with 95% intervals. A slope is that of the least-squares \
+    let text = "Points are means over seeds, with 95% intervals for costs and the range for final \
+                measures. A slope is that of the least-squares \
                 line through the means on log axes, ± half its 95% interval where there are three or more.";
     Ok(explained([Some(text.into())], figures))
 }
@@ -97,7 +104,7 @@ fn figure(
     let plotted = || members().filter_map(|(x, group)| Some((*x, mean(group)?.value)));
     let (least_x, _) = extent(plotted().map(|(x, _)| x)).filter(|(low, high)| low < high)?;
     let is_log = plotted().all(|(_, y)| y >= 0.0) && !is_better_when_higher(column);
-    let is_cost = *endings == [Status::Converged];
+    let is_cost = quantity.is_cost();
 
     let mut series = Vec::new();
     for (index, (name, family)) in families.iter().take(Pen::COUNT).enumerate() {
@@ -114,11 +121,19 @@ fn figure(
         if key == GAP && families.len() == 1 && shown.groups.len() <= Pen::COLORS {
             series.extend(points.iter().map(|point| {
                 let pen = shown.groups.iter().find(|(group, _)| std::ptr::eq(*group, point.2));
-                dots(Series::new(point.2.name(), pen.map_or(Pen::GUIDE, |of| of.1)), &[*point])
+                dots(
+                    Series::new(point.2.name(), pen.map_or(Pen::GUIDE, |of| of.1)),
+                    &[*point],
+                    quantity,
+                )
             }));
             series.push(Series { line, ..Series::new(name, Pen::GUIDE) });
         } else {
-            series.push(dots(Series { line, ..Series::new(name, Pen::nth(index)) }, &points));
+            series.push(dots(
+                Series { line, ..Series::new(name, Pen::nth(index)) },
+                &points,
+                quantity,
+            ));
         }
     }
     let x =
@@ -148,9 +163,16 @@ fn slope(PowerLaw { slope, .. }: PowerLaw) -> String {
     format!("slope {:.2}{margin}", slope.value).replace("-0.00", "0.00").replace('-', "−")
 }
 
-fn dots(series: Series, points: &[(f64, Estimate, &Group)]) -> Series {
-    let whisker =
-        |&(x, y, _): &(f64, Estimate, _)| Some((x, y.value - y.margin?, y.value + y.margin?));
+/// The interval of a final error often reaches below 0, so its whisker is the range over seeds.
+fn dots(series: Series, points: &[(f64, Estimate, &Group)], quantity: &Quantity<'_>) -> Series {
+    let whisker = |&(x, y, group): &(f64, Estimate, &Group)| {
+        let (low, high) = if quantity.is_cost() {
+            (y.value - y.margin?, y.value + y.margin?)
+        } else {
+            extent(group.runs.iter().filter_map(|run| run.summary.last.get(quantity.column)))?
+        };
+        Some((x, low, high))
+    };
     Series {
         dots: points.iter().map(|(x, y, _)| (*x, y.value)).collect(),
         whiskers: points.iter().filter_map(whisker).collect(),
