@@ -153,7 +153,9 @@ fn table(rows: &[Vec<String>], labels: usize) -> String {
         let tag = if number == 0 { "th" } else { "td" };
         let cell = |(place, text): (usize, &String)| {
             let class = if place < labels { "" } else { " class=\"number\"" };
-            format!("<{tag}{class}>{}</{tag}>", markup_text(text))
+            // On a phone, a dotted key may take two lines.
+            let dot = if number == 0 { ".<wbr>" } else { "." };
+            format!("<{tag}{class}>{}</{tag}>", markup_text(text).replace('.', dot))
         };
         html += &format!("<tr>{}</tr>\n", row.iter().enumerate().map(cell).collect::<String>());
     }

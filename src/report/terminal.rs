@@ -81,15 +81,23 @@ pub fn results(results: &Results) -> String {
 fn ranking(ranking: &Ranking) -> String {
     let block = |block: &Table| {
         // The order shows the rank, so that a line starts with its name.
-        let rows: Vec<_> = block.text().iter().map(|row| row[1..].to_vec()).collect();
-        let labels = block.labels - 1;
+        let mut rows: Vec<_> = block.text().iter().map(|row| row[1..].to_vec()).collect();
+        let mut labels = block.labels - 1;
+        // Names too wide to repeat in each part give way to numbers.
+        let names = table(labels, rows.iter().map(|row| row[..labels].to_vec()));
+        if !is_within(&names, WIDTH / 2) {
+            let numbers = ["row".into()].into_iter().chain((1..).map(|row: u64| row.to_string()));
+            rows.iter_mut().zip(numbers).for_each(|(row, number)| row.insert(0, number));
+            labels = 1;
+        }
         let part = |columns: Range<usize>| {
             table(labels, rows.iter().map(|row| [&row[..labels], &row[columns.clone()]].concat()))
         };
-        let fits = |columns| part(columns).lines().all(|line| line.chars().count() <= WIDTH);
+        let fits = |columns| is_within(&part(columns), WIDTH);
         let (mut parts, mut start, count) = (vec![wrap(&block.title)], labels, rows[0].len());
         loop {
-            let end = (start + 2..=count).rfind(|&end| fits(start..end)).unwrap_or(count);
+            let end =
+                (start + 1..=count).rfind(|&end| fits(start..end)).unwrap_or(count.min(start + 1));
             parts.push(part(start..end));
             if end == count {
                 break;
@@ -105,5 +113,9 @@ fn ranking(ranking: &Ranking) -> String {
 }
 
 fn wrap(text: &str) -> String {
-    format::wrap(&terminal_text(text), |line| line.chars().count() <= WIDTH).join("\n")
+    format::wrap(&terminal_text(text), |line| is_within(line, WIDTH)).join("\n")
+}
+
+fn is_within(text: &str, width: usize) -> bool {
+    text.lines().all(|line| line.chars().count() <= width)
 }
