@@ -11,6 +11,7 @@ mod methods;
 mod network;
 mod neural;
 mod problems;
+mod report;
 mod resume;
 mod scenarios;
 mod studies;
