@@ -36,7 +36,12 @@ impl Setting {
         let breaks: Vec<usize> = text.match_indices('\n').map(|(offset, _)| offset).collect();
         let line = |offset: usize| 1 + breaks.partition_point(|&end| end < offset);
         let malformed = |offset, cause: toml::de::Error| {
-            InputError::on_line(path, line(offset), format!("not valid TOML: {}", cause.message()))
+            let hint = typing_hint(text.lines().nth(line(offset) - 1).unwrap_or_default());
+            InputError::on_line(
+                path,
+                line(offset),
+                format!("not valid TOML: {}{hint}", cause.message()),
+            )
         };
         let table = DeTable::parse(text)
             .map_err(|cause| malformed(cause.span().map_or(0, |span| span.start), cause))?;
@@ -165,5 +170,19 @@ impl Setting {
                 entries.iter().map(|(key, value)| (key.clone(), value.to_toml())).collect(),
             ),
         }
+    }
+}
+
+/// What a word processor or Windows may have done to a line that is not TOML.
+fn typing_hint(line: &str) -> String {
+    let code = line.split('#').next().unwrap_or_default();
+    let is_lookalike = |c: &char| !c.is_ascii() && !c.is_alphanumeric();
+    match code.chars().find(is_lookalike) {
+        _ if code.contains('\\') => "; write paths with / or inside 'single quotes'".into(),
+        Some(c) => format!(
+            "; this line has the character `{c}` (U+{:04X}), so retype it in ASCII",
+            u32::from(c)
+        ),
+        None => String::new(),
     }
 }
