@@ -1,9 +1,10 @@
 //! The methods and problems that scenarios can name.
 
 use super::{AlgorithmSettings, ProblemSettings};
-use crate::algorithm::{Dgda, Dgta, Dsgta, Method};
+use crate::algorithm::{Dgda, Dgta, Dsgta, GtDa, Method};
 use crate::input::Kind;
 use crate::problem::ProblemKind;
+use crate::problem::gan::Gan;
 use crate::problem::quadratic::Quadratic;
 use crate::problem::robust::Robust;
 
@@ -18,9 +19,11 @@ impl Default for Registry {
         Self { methods: Vec::new(), problems: Vec::new() }
             .method::<Dgta>()
             .method::<Dsgta>()
+            .method::<GtDa>()
             .method::<Dgda>()
             .problem::<Quadratic>()
             .problem::<Robust>()
+            .problem::<Gan>()
     }
 }
 

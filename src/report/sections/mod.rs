@@ -4,6 +4,7 @@ mod convergence;
 mod last_row;
 mod latency;
 mod network;
+mod samples;
 mod scaling;
 mod settings;
 mod warnings;
@@ -24,6 +25,7 @@ pub const SECTIONS: &[(&str, Section)] = &[
     ("Warnings", warnings::section),
     ("At the end", last_row::section),
     ("Convergence", convergence::section),
+    ("Samples", samples::section),
     ("Scaling", scaling::section),
     ("Measured time", latency::section),
     ("Network", network::section),
