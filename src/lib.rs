@@ -25,6 +25,7 @@ pub mod input;
 pub mod math;
 pub mod measure;
 pub mod network;
+pub mod privacy;
 pub mod problem;
 pub mod report;
 pub mod run;

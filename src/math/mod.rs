@@ -2,7 +2,10 @@
 
 mod exp;
 mod lane;
+mod mirror;
+mod power;
 pub mod random;
+mod root;
 mod set;
 mod tree;
 mod vector;
@@ -10,6 +13,9 @@ mod vector;
 pub use exp::exp_nonpositive;
 pub use lane::Real;
 pub(crate) use lane::{Lane, Sum, combine, vectorized};
+pub use mirror::{Ball, Mirror};
+pub use power::norm;
+pub(crate) use root::{root_between, root_near};
 pub use set::Set;
 pub use tree::{spread, tree_sum};
 pub(crate) use vector::with_real;
