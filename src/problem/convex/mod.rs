@@ -80,9 +80,9 @@ impl Domain {
 }
 
 /// One agent's function: the mean of its records' losses.
-struct Mean<L> {
-    losses: L,
-    records: usize,
+pub(crate) struct Mean<L> {
+    pub losses: L,
+    pub records: usize,
 }
 
 impl<L> Mean<L> {
