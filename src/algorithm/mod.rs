@@ -2,6 +2,7 @@
 
 mod dgda;
 mod dgta;
+mod gt_da;
 mod local;
 mod panic;
 
@@ -15,6 +16,7 @@ use crate::problem::Problem;
 
 pub use dgda::Dgda;
 pub use dgta::{Dgta, Dsgta};
+pub use gt_da::GtDa;
 pub use local::{Local, Steps};
 pub use panic::AgentPanic;
 
