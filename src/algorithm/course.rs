@@ -82,7 +82,8 @@ impl Brief {
     /// G, the size in the q-norm of the agents' mean noisy gradient.
     pub(super) fn gradient_size(&self, records: usize, sizing: Sizing) -> Result<f64, InputError> {
         let q = self.mirror().q;
-        let variance = self.gaussian(records, sizing)?.deviation().powi(2) / self.records.len() as f64;
+        let variance =
+            self.gaussian(records, sizing)?.deviation().powi(2) / self.records.len() as f64;
         let noise = (q - 1.0) * (self.dim as f64).powf(2.0 / q) * variance;
         Ok((self.lipschitz_in(q).powi(2) + noise).sqrt())
     }

@@ -7,15 +7,22 @@
 //!
 //! `(h, k)` are the gradients at `(x, y)`, and g starts at h. The paper's listings print i for j
 //! inside the sum that mixes g; its proofs use j, as here.
+//!
+//! Under privacy, h is a release of the Gaussian mechanism. The old h is kept and never recomputed,
+//! which would be another release, so T rounds make T + 1.
 
+use super::guard::NoisyBatches;
 use super::{Agent, Batching, Local, Method, Setup, State};
 use crate::input::{InputError, Keys};
 use crate::math::Vector;
 use crate::network::{Inbox, Outbox, Schedule};
+use crate::privacy::Noise;
 
 /// DGTA, or DSGTA if `STOCHASTIC`. They differ only in where the gradients come from.
-#[derive(Debug, Clone, Copy)]
-pub struct Tracking<const STOCHASTIC: bool>;
+#[derive(Debug, Clone)]
+pub struct Tracking<const STOCHASTIC: bool> {
+    noisy: Option<NoisyBatches>,
+}
 
 /// Gradient tracking with exact gradients.
 pub type Dgta = Tracking<false>;
@@ -32,18 +39,25 @@ impl<const STOCHASTIC: bool> Method for Tracking<STOCHASTIC> {
     };
     const BATCH: Batching = if STOCHASTIC { Batching::Required } else { Batching::Never };
     const TRACKS: bool = true;
+    const PRIVATE: bool = STOCHASTIC;
 
     type Agent = Tracker;
 
     fn read(_: &mut Keys<'_>) -> Self {
-        Self
+        Self { noisy: None }
     }
 
     fn prepare(&mut self, setup: &Setup<'_>) -> Result<Schedule, InputError> {
+        self.noisy = NoisyBatches::plan(setup)?;
         Ok(setup.mixing(2))
     }
 
-    fn agent(&self, _: usize, mut local: Local) -> Tracker {
+    fn noise(&self) -> Option<Noise> {
+        self.noisy.as_ref().map(NoisyBatches::noise)
+    }
+
+    fn agent(&self, number: usize, mut local: Local) -> Tracker {
+        self.noisy.iter().for_each(|noisy| noisy.guard(number, &mut local));
         let (x, h) = local.start();
         Tracker { local, x, g: h.clone(), h }
     }

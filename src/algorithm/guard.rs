@@ -2,9 +2,11 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::Local;
+use super::brief::BySize;
+use super::{Local, Setup};
+use crate::input::InputError;
 use crate::math::Vector;
-use crate::privacy::{Gaussian, Secret};
+use crate::privacy::{Gaussian, Keying, Noise, Privacy, Secret};
 use crate::problem::Sample;
 
 /// What a guarded agent carries from round to round.
@@ -26,7 +28,7 @@ pub(crate) struct Guard {
 impl Local {
     /// Gives the agent its key. With `gaussian`, every [`gradient`](Self::gradient) from now on is a
     /// release of that mechanism, and [`ascend`](Self::ascend) moves the sampled records' rows.
-    pub fn guard(&mut self, secret: Secret, gaussian: Option<Gaussian>) {
+    pub(super) fn guard(&mut self, secret: Secret, gaussian: Option<Gaussian>) {
         // A Poisson sample can hold every record.
         (self.draw, self.k) = (None, self.dual.gradient(None, self.y.precision()));
         self.guard = Some(Box::new(Guard { ledger: Ledger { secret, samples: 0 }, gaussian }));
@@ -57,11 +59,46 @@ impl Local {
         ledger.samples += gradients * drawn as u64;
         (*self.ledger(), self.gradients) = (ledger, self.gradients + gradients);
     }
+
+    /// The step in y, on the records of the last release.
+    pub(super) fn ascend_sampled(&mut self) {
+        let sample = |guard: &Guard| Some(guard.gaussian?.last_sample(&guard.ledger.secret));
+        let drawn = self.guard.as_deref().and_then(sample);
+        self.dual.ascend(&mut self.y, self.eta_y, &self.k, drawn.as_deref());
+    }
 }
 
-impl Guard {
-    /// The records of the last gradient, if this guard took it.
-    pub fn drawn(&self) -> Option<Vec<u32>> {
-        self.gaussian.map(|gaussian| gaussian.last_sample(&self.ledger.secret))
+/// A mini-batch method's gradients as releases of the Gaussian mechanism.
+#[derive(Debug, Clone)]
+pub(super) struct NoisyBatches {
+    gaussians: BySize<Gaussian>,
+    keying: Keying,
+    releases: u64,
+}
+
+impl NoisyBatches {
+    /// For one gradient at the start and one in each round. `None` without `[privacy]`.
+    pub fn plan(setup: &Setup<'_>) -> Result<Option<Self>, InputError> {
+        let Some(Privacy { budget, clip, keying }) = setup.privacy else { return Ok(None) };
+        let records = setup.records().ok_or_else(|| {
+            InputError::key("privacy", "needs a problem whose records can be clipped one by one")
+        })?;
+        let clip = clip.or(budget.is_none().then_some(f64::INFINITY)).ok_or_else(|| {
+            InputError::key("privacy.clip", "is needed: the largest norm of one record's gradient")
+        })?;
+        let (batch, releases) = (setup.batch.unwrap_or(usize::MAX), setup.rounds.unwrap_or(0) + 1);
+        let calibrate =
+            |records| Ok(Gaussian::calibrate(budget, (batch, records), releases, clip)?);
+        Ok(Some(Self { gaussians: BySize::new(&records, calibrate)?, keying, releases }))
+    }
+
+    pub fn noise(&self) -> Noise {
+        Noise::gaussian(&[(*self.gaussians.smallest(), self.releases)])
+    }
+
+    /// Puts agent `number`'s gradients behind its mechanism.
+    pub fn guard(&self, number: usize, local: &mut Local) {
+        let gaussian = *self.gaussians.get(local.objective.records());
+        local.guard(Secret::new(self.keying, number, self.releases), Some(gaussian));
     }
 }

@@ -2,6 +2,7 @@
 
 use rand::RngExt;
 
+use super::guard::Guard;
 use crate::math::Vector;
 use crate::math::random::stream;
 use crate::problem::{Draw, DualSpace, Objective, Problem, Query, Wanted};
@@ -33,6 +34,8 @@ pub struct Local {
     pub(crate) draw: Option<Box<Draw>>,
     /// One for each `∇_x` and each `∇_y` since the start.
     pub(crate) gradients: u64,
+    /// Its key, if its method is a private one.
+    pub(crate) guard: Option<Box<Guard>>,
     dim: u32,
 }
 
@@ -56,6 +59,7 @@ impl Local {
             dual,
             draw,
             gradients: 0,
+            guard: None,
             dim: u32::try_from(problem.dim()).expect("x has fewer than 2³² entries"),
         }
     }
@@ -80,6 +84,9 @@ impl Local {
     /// holding anything.
     #[inline(always)]
     pub fn partial_gradient(&mut self, wanted: Wanted, x: &Vector, h: &mut Vector) {
+        if let Some(gaussian) = self.guard.as_ref().and_then(|guard| guard.gaussian) {
+            return self.noisy_gradient(gaussian, None, x, h);
+        }
         if let Some(draw) = &mut self.draw {
             let records = self.objective.records() as u32;
             draw.records
@@ -94,12 +101,24 @@ impl Local {
     /// `y = Proj(y + η_y k)`. After a mini-batch, only the drawn records' rows move.
     #[inline(always)]
     pub fn ascend(&mut self) {
+        if self.guard.is_some() {
+            return self.ascend_sampled();
+        }
         let drawn = self.draw.as_deref().map(|draw| &draw.records[..]);
         self.dual.ascend(&mut self.y, self.eta_y, &self.k, drawn);
     }
 
+    /// Leaves the work done so far out of the counts.
+    pub(crate) fn reset_counts(&mut self) {
+        self.gradients = 0;
+        self.guard.iter_mut().for_each(|guard| guard.ledger.samples = 0);
+    }
+
     /// The gradients so far, each weighted by the records that it covered.
     pub(crate) fn samples(&self) -> u64 {
+        if let Some(guard) = &self.guard {
+            return guard.ledger.samples;
+        }
         self.gradients
             * self.draw.as_ref().map_or(self.objective.records().max(1), |draw| draw.size) as u64
     }

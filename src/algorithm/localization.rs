@@ -62,7 +62,8 @@ impl Method for Localization {
             return Err(InputError::key("algorithm.kind", reason));
         }
         let first = brief.sizing(n / 2, self.max_steps)?;
-        let mut lambda = self.regularization_factor * brief.gradient_size(n / 2, first)?
+        let mut lambda = self.regularization_factor
+            * brief.gradient_size(n / 2, first)?
             * ((mirror.p - 1.0) / first.steps as f64).sqrt()
             / brief.ball.radius;
         let (phases, mut stages) = ((n / SMALLEST_PHASE).ilog2(), Vec::new());

@@ -44,7 +44,10 @@ impl MirrorDescent {
         let spread = ((brief.mirror().p - 1.0) * sizing.steps as f64).sqrt();
         let eta = self.step_factor * brief.ball.radius / (size * spread);
         let rule = self.curved.unwrap_or(Rule::Convex { eta });
-        Course::new(brief, vec![Stage { sizing, rule, reach: f64::INFINITY, halvings: 0, gossip: 0 }])
+        Course::new(
+            brief,
+            vec![Stage { sizing, rule, reach: f64::INFINITY, halvings: 0, gossip: 0 }],
+        )
     }
 }
 
@@ -162,7 +165,8 @@ impl Descender {
         let Self { mirror, place, x, centre, u, t, .. } = self;
         if let Some(k) = k {
             mirror.step(t.entries(), centre.entries(), stage.reach, u.entries_mut());
-            let w = if matches!(stage.rule, Rule::Convex { .. }) { 1.0 / k } else { 2.0 / (k + 1.0) };
+            let w =
+                if matches!(stage.rule, Rule::Convex { .. }) { 1.0 / k } else { 2.0 / (k + 1.0) };
             x.scale(1.0 - w);
             x.add([(w, &*centre), (w, &*u)]);
         } else {

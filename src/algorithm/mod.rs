@@ -1,9 +1,16 @@
 //! Methods. Each is a small state machine for one agent, and knows nothing of threads or files.
 
+pub mod audit;
+mod brief;
+mod course;
 mod dgda;
 mod dgta;
+mod frank_wolfe;
 mod gt_da;
+mod guard;
 mod local;
+mod localization;
+mod mirror_descent;
 mod panic;
 
 use bytemuck::Pod;
@@ -12,12 +19,16 @@ use smallvec::SmallVec;
 use crate::input::{InputError, Keys};
 use crate::math::Vector;
 use crate::network::{Inbox, Network, Outbox, Payload, Schedule};
+use crate::privacy::{Noise, Privacy};
 use crate::problem::Problem;
 
 pub use dgda::Dgda;
 pub use dgta::{Dgta, Dsgta};
+pub use frank_wolfe::FrankWolfe;
 pub use gt_da::GtDa;
 pub use local::{Local, Steps};
+pub use localization::Localization;
+pub use mirror_descent::MirrorDescent;
 pub use panic::AgentPanic;
 
 /// A `kind` of `[algorithm]`. The keys `eta_x`, `eta_y` and `batch` are read for it.
@@ -32,6 +43,11 @@ pub trait Method: Clone + Send + Sync + 'static {
     const TRACKS: bool = false;
     /// Whether its schedule gives the number of rounds, so that a scenario need not.
     const PLANS_ROUNDS: bool = false;
+    /// Whether it keeps x in a convex problem's ball, by steps of its own, without `eta_x` and `eta_y`.
+    const ON_BALL: bool = false;
+    /// Whether it heeds [`Setup::privacy`] and gives its [`noise`](Self::noise). If not, `[privacy]`
+    /// is refused.
+    const PRIVATE: bool = false;
 
     /// One agent running it.
     type Agent: Agent;
@@ -41,6 +57,16 @@ pub trait Method: Clone + Send + Sync + 'static {
 
     /// Says what its agents will send, and works out whatever they share. It may refuse the run.
     fn prepare(&mut self, setup: &Setup<'_>) -> Result<Schedule, InputError>;
+
+    /// Once prepared for privacy, the noise of the agent with the fewest records.
+    fn noise(&self) -> Option<Noise> {
+        None
+    }
+
+    /// Once prepared, the memory that an agent takes beyond a few vectors like x.
+    fn extra_bytes(&self) -> u64 {
+        0
+    }
 
     /// Agent `number` at its starting point. Gradients taken here are set-up, and are not counted.
     fn agent(&self, number: usize, local: Local) -> Self::Agent;
@@ -55,9 +81,22 @@ pub struct Setup<'a> {
     pub problem: &'a dyn Problem,
     /// The scenario's `rounds`, which only a method that plans its own may lack.
     pub rounds: Option<u64>,
+    /// The scenario's `batch`.
+    pub batch: Option<usize>,
+    /// The scenario's seed.
+    pub seed: u64,
+    /// Whether all agents' records, if they have any, come from one distribution.
+    pub is_iid: bool,
+    /// `[privacy]`, for a method that is [private](Method::PRIVATE).
+    pub privacy: Option<Privacy>,
 }
 
 impl Setup<'_> {
+    /// Each agent's number of [records](Problem::records).
+    pub fn records(&self) -> Option<Vec<usize>> {
+        (0..self.network.graph().agents()).map(|agent| self.problem.records(agent)).collect()
+    }
+
     /// The usual schedule: `exchanges` in each round, each of a vector like x.
     pub fn mixing(&self, exchanges: usize) -> Schedule {
         Schedule::new(vec![

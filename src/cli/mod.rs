@@ -2,6 +2,7 @@
 
 mod check;
 mod console;
+mod privacy;
 mod progress;
 mod run;
 mod topology;
@@ -41,6 +42,9 @@ enum Command {
     Check(ScenarioArguments),
     /// Describe a graph: agents, edges, spectral gap, degrees and diameter
     Topology(topology::Arguments),
+    /// Account for Gaussian noise, or audit the privacy mechanisms
+    #[command(subcommand)]
+    Privacy(privacy::Command),
     /// Print the JSON Schema of scenario files, for editors
     Schema,
     /// Print a script that completes commands in a shell
@@ -98,6 +102,7 @@ fn dispatch(command: Command, registry: &Registry) -> Result<Status, RunError> {
         Command::Compare { run, topologies } => {
             return run::main(&run, Some(&topologies), registry);
         }
+        Command::Privacy(command) => return privacy::main(command),
         Command::Check(arguments) => check::main(&arguments, registry)?,
         Command::Topology(arguments) => topology::main(&arguments)?,
         Command::Schema => format!("{:#}", Scenario::schema(registry)),

@@ -46,10 +46,14 @@ pub(super) struct Plan {
 
 impl Plan {
     /// Prints the answer with every digit, since rounding could err towards less privacy.
-    fn print(self, ask: impl Fn(Releases) -> Result<f64, AccountError>) -> Result<Status, RunError> {
+    fn print(
+        self,
+        ask: impl Fn(Releases) -> Result<f64, AccountError>,
+    ) -> Result<Status, RunError> {
         let Self { rate, steps, delta } = self;
-        let answer = ask(Releases { rate, steps, delta })
-            .map_err(|error| InputError::on_command_line(format!("`--{}` {error}", error.setting())))?;
+        let answer = ask(Releases { rate, steps, delta }).map_err(|error| {
+            InputError::on_command_line(format!("`--{}` {error}", error.setting()))
+        })?;
         let (shortest, padded) = (answer.to_string(), format!("{answer:.6}"));
         console::print(if shortest.len() < padded.len() { &padded } else { &shortest })?;
         Ok(Status::Finished)
@@ -78,6 +82,9 @@ pub(super) fn main(command: Command) -> Result<Status, RunError> {
         ]
     };
     let header = ["audit", "fault put in", "measured", "allowed", "verdict"].map(String::from);
-    console::print(&terminal::table(2, [header.into()].into_iter().chain(findings.iter().map(row))))?;
+    console::print(&terminal::table(
+        2,
+        [header.into()].into_iter().chain(findings.iter().map(row)),
+    ))?;
     Ok(if findings.iter().all(Finding::is_as_expected) { Status::Finished } else { Status::Failed })
 }

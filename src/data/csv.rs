@@ -21,6 +21,8 @@ pub(super) struct Options {
     pub header: Option<bool>,
     pub index: Option<bool>,
     pub ignore: Vec<Column>,
+    /// Whether a row that could be a record must never be guessed to be the header.
+    pub is_secret: bool,
 }
 
 /// Reads the training table, then any test table, whose columns are matched by name.
@@ -250,7 +252,9 @@ fn is_header(table: &Table, first: &Row<'_>, options: &Options) -> Result<bool, 
     };
     if is_record {
         return Ok(false);
-    } else if counts && (has_corner || !words.is_empty() || numbers.len() >= LONG_COUNT)
+    } else if counts
+        && !options.is_secret
+        && (has_corner || !words.is_empty() || numbers.len() >= LONG_COUNT)
         || words.iter().filter(|at| over_number(at)).count() > 1
     {
         return Ok(true);

@@ -25,7 +25,10 @@ impl Client {
     }
 
     fn with(patience: Duration, proxy: Option<Proxy>) -> Self {
-        #[allow(deprecated, reason = "it builds quickly, and the files are public and have checksums")]
+        #[allow(
+            deprecated,
+            reason = "it builds quickly, and the files are public and have checksums"
+        )]
         let ring = Arc::new(rustls::crypto::ring::default_provider());
         let config = Agent::config_builder()
             .tls_config(TlsConfig::builder().unversioned_rustls_crypto_provider(ring).build())

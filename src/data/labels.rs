@@ -167,3 +167,21 @@ pub(super) fn find_classes(
         _ => Ok(found),
     }
 }
+
+/// The distinct labels of all files in ascending order, which must be numbers.
+pub(super) fn find_numbers<'a>(
+    files: impl Iterator<Item = &'a Labels>,
+) -> Result<Vec<Label>, InputError> {
+    let mut numbers = std::collections::BTreeSet::new();
+    for labels in files {
+        if let Some((text @ Label::Text(_), &(_, line))) = labels.distinct.last_key_value() {
+            let text = text::list([text]);
+            let message =
+                format!("the label {text} is not a number, as this loss needs; {WRONG_COLUMN}");
+            let place = Place::File(labels.path().into(), line);
+            return Err(InputError::new(place, Fault::Malformed(message)));
+        }
+        numbers.extend(labels.distinct.keys().cloned());
+    }
+    Ok(numbers.into_iter().collect())
+}

@@ -28,8 +28,11 @@ pub(super) const RULES: Choice<Rule> = Choice(&[
 #[derive(Debug)]
 pub(super) enum Scaling {
     Divide(f64),
-    /// x ↦ (x − shift) / spread, with a pair for each feature.
-    PerFeature(Vec<(f64, f64)>),
+    /// x ↦ (x − shift) / spread, with a pair for each feature. Unless it `shifts`, zeros stay zeros.
+    PerFeature {
+        pairs: Vec<(f64, f64)>,
+        shifts: bool,
+    },
     UnitNorm,
 }
 
@@ -87,7 +90,8 @@ impl Scaling {
                 )),
             }
         };
-        moments.into_iter().enumerate().map(fit).collect::<Result<_, _>>().map(Self::PerFeature)
+        let pairs = moments.into_iter().enumerate().map(fit).collect::<Result<Vec<_>, _>>()?;
+        Ok(Self::PerFeature { shifts: pairs.iter().any(|pair| pair.0 != 0.0), pairs })
     }
 
     pub fn apply(&self, record: &mut [f64]) {
@@ -98,7 +102,7 @@ impl Scaling {
         };
         match self {
             Self::Divide(divisor) => divide(record, *divisor),
-            Self::PerFeature(pairs) => (record.iter_mut().zip(pairs))
+            Self::PerFeature { pairs, .. } => (record.iter_mut().zip(pairs))
                 .for_each(|(value, (shift, spread))| *value = (*value - shift) / spread),
             Self::UnitNorm => {
                 // Bring the entries near 1 first, so that their squares stay in range.

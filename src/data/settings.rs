@@ -56,6 +56,16 @@ impl DataSettings {
         matches!(self.scale, Either::First(Rule::Standard | Rule::MinMax | Rule::MaxAbs))
     }
 
+    /// Whether a record's label bears on who gets which record.
+    pub fn deals_by_label(&self) -> bool {
+        !matches!(self.partition, Partition::Iid | Partition::Contiguous)
+    }
+
+    /// Whether all agents' records come from one distribution.
+    pub fn is_iid(&self) -> bool {
+        self.partition == Partition::Iid
+    }
+
     /// Sets the test records aside, then gives each other record to one agent, and each agent some.
     pub fn deal(
         &self,

@@ -3,6 +3,8 @@
 use std::sync::Arc;
 
 use super::Dataset;
+use super::dataset::Values;
+use super::labels::Label;
 use super::scale::Scaling;
 use crate::input::text;
 
@@ -46,6 +48,54 @@ impl Records {
         assert_eq!(out.len(), self.dataset.features, "the buffer must be one record long");
         self.dataset.parts[self.part].values.write(self.selection[record], out);
         self.scaling.apply(out);
+    }
+
+    /// Overwrites `columns` and `values` with a record's scaled features that are not zero.
+    pub fn write_non_zeros(&self, record: usize, columns: &mut Vec<u32>, values: &mut Vec<f64>) {
+        let (stored, width) = (&self.dataset.parts[self.part].values, self.dataset.features);
+        columns.clear();
+        values.clear();
+        let mut keep = |column: usize, value: f64| {
+            if value != 0.0 {
+                columns.push(column as u32);
+                values.push(value);
+            }
+        };
+        match &*self.scaling {
+            Scaling::PerFeature { shifts: true, .. } => {
+                let mut dense = vec![0.0; width];
+                self.write_features(record, &mut dense);
+                dense.into_iter().enumerate().for_each(|(column, value)| keep(column, value));
+            }
+            Scaling::PerFeature { pairs, .. } => {
+                let scaled = |column: usize, value: f64| keep(column, value / pairs[column].1);
+                stored.visit(self.selection[record], width, scaled);
+            }
+            whole => {
+                stored.visit(self.selection[record], width, keep);
+                whole.apply(values);
+            }
+        }
+    }
+
+    /// The most entries that [`write_non_zeros`](Self::write_non_zeros) gives for all the records.
+    pub fn entries(&self) -> u64 {
+        match &self.dataset.parts[self.part].values {
+            Values::Sparse { starts, .. }
+                if !matches!(*self.scaling, Scaling::PerFeature { shifts: true, .. }) =>
+            {
+                self.selection.iter().map(|&at| (starts[at + 1] - starts[at]) as u64).sum()
+            }
+            _ => self.len() as u64 * self.dataset.features as u64,
+        }
+    }
+
+    /// A record's label, for a problem that regresses; NaN if it is text.
+    pub fn number(&self, record: usize) -> f64 {
+        match self.dataset.classes[self.class(record)] {
+            Label::Number(number) => number,
+            Label::Text(_) => f64::NAN,
+        }
     }
 }
 

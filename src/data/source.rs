@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::dataset::{Dataset, Reading};
-use super::labels::Label;
+use super::labels::{Label, find_numbers};
 use super::named::{FASHION_MNIST, MNIST, Published};
 use super::{MAX_FEATURES, arrays, csv, libsvm};
 use crate::input::form::{Choice, Count, Either, File, Flag, List, Number, Or, Text};
@@ -17,6 +17,10 @@ pub struct Source {
     features: Option<usize>,
     /// Sorted and distinct.
     classes: Option<Vec<Label>>,
+    /// Whether labels may be any numbers.
+    pub regresses: bool,
+    /// Whether to take nothing of the layout from the values in the records.
+    pub is_secret: bool,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -108,7 +112,12 @@ impl Source {
             classes
         });
         let origin = named.map_or_else(|| Origin::Files(Box::new(files)), Origin::Named);
-        Self { origin, features, classes }
+        Self { origin, features, classes, regresses: false, is_secret: false }
+    }
+
+    /// Whether the set of classes would be found from the records.
+    pub fn infers_classes(&self) -> bool {
+        matches!(self.origin, Origin::Files(_)) && self.classes.is_none() && !self.regresses
     }
 
     /// The user's files that loading reads. A named data set has none.
@@ -119,9 +128,13 @@ impl Source {
 
     /// Reads the records.
     pub fn load(&self) -> Result<Dataset, InputError> {
-        let join = |readings| Dataset::new(readings, self.features, self.classes.as_deref());
+        let join = |readings: Vec<Reading>| {
+            let all = readings.iter().map(|reading| &reading.labels);
+            let numbers = self.regresses.then(|| find_numbers(all)).transpose()?;
+            Dataset::new(readings, self.features, self.classes.as_deref().or(numbers.as_deref()))
+        };
         match &self.origin {
-            Origin::Files(files) => join(files.load(self.features)?),
+            Origin::Files(files) => join(files.load(self.features, self.is_secret)?),
             Origin::Named(Named::Published(set)) => {
                 Ok(Dataset { divisor: 255.0, ..join(set.load()?)? })
             }
@@ -164,6 +177,7 @@ impl Files {
                 index: keys.optional("index", "CSV: whether the first column names rows", Flag),
                 ignore: (keys.optional("ignore", "CSV: columns to leave out", List(column)))
                     .unwrap_or_default(),
+                is_secret: false,
             },
             first_index: keys.optional("first_index", "LIBSVM: the lowest index", Count(0, 1)),
             array: keys.optional("array", "NPZ: the array of features", Text),
@@ -171,7 +185,7 @@ impl Files {
         }
     }
 
-    fn load(&self, features: Option<usize>) -> Result<Vec<Reading>, InputError> {
+    fn load(&self, features: Option<usize>, is_secret: bool) -> Result<Vec<Reading>, InputError> {
         let by_name = self.format.or(match text::extension(&self.paths[0]).as_str() {
             "npz" => Some(Format::Npz),
             "csv" | "tsv" => Some(Format::Csv),
@@ -192,11 +206,17 @@ impl Files {
         if by_name.map_or_else(|| libsvm::is_libsvm(&texts[0].1), |format| format == Format::Libsvm)
         {
             self.check_keys(Format::Libsvm)?;
-            return libsvm::read(&texts, self.first_index, features);
+            if is_secret && features.is_none() {
+                let reason =
+                    "is needed under a privacy guarantee: the highest index can reveal a record";
+                return Err(InputError::key("data.features", reason));
+            }
+            // One record with an index 0 would otherwise shift all the others.
+            return libsvm::read(&texts, self.first_index.or(is_secret.then_some(1)), features);
         }
         self.check_keys(Format::Csv)?;
         let tables: Vec<_> = texts.into_iter().map(|(path, text)| Table::new(path, text)).collect();
-        csv::read(&tables, &self.table)
+        csv::read(&tables, &csv::Options { is_secret, ..self.table.clone() })
     }
 
     fn load_npz(&self) -> Result<Vec<Reading>, InputError> {

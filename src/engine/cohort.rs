@@ -8,6 +8,7 @@ use crate::algorithm::{Agent, AgentPanic, Local, Method, Setup, State};
 use crate::input::InputError;
 use crate::math::{Lane, vectorized};
 use crate::network::{Board, Inbox, Outbox, Schedule, Source};
+use crate::privacy::Noise;
 
 /// A [`Method`] of any type.
 pub trait AnyMethod: Send + Sync {
@@ -17,6 +18,14 @@ pub trait AnyMethod: Send + Sync {
     fn tracks(&self) -> bool;
     /// [`Method::PLANS_ROUNDS`].
     fn plans_rounds(&self) -> bool;
+    /// [`Method::ON_BALL`].
+    fn is_on_ball(&self) -> bool;
+    /// [`Method::PRIVATE`].
+    fn is_private(&self) -> bool;
+    /// [`Method::noise`].
+    fn planned_noise(&self) -> Option<Noise>;
+    /// [`Method::extra_bytes`].
+    fn agent_bytes(&self) -> u64;
     /// A copy after [`Method::prepare`], and its schedule.
     fn prepared(&self, setup: &Setup<'_>) -> Result<(Arc<dyn AnyMethod>, Schedule), InputError>;
     #[doc(hidden)]
@@ -40,6 +49,22 @@ impl<M: Method> AnyMethod for M {
         M::PLANS_ROUNDS
     }
 
+    fn is_on_ball(&self) -> bool {
+        M::ON_BALL
+    }
+
+    fn is_private(&self) -> bool {
+        M::PRIVATE
+    }
+
+    fn planned_noise(&self) -> Option<Noise> {
+        self.noise()
+    }
+
+    fn agent_bytes(&self) -> u64 {
+        self.extra_bytes()
+    }
+
     fn prepared(&self, setup: &Setup<'_>) -> Result<(Arc<dyn AnyMethod>, Schedule), InputError> {
         let mut method = self.clone();
         let schedule = method.prepare(setup)?;
@@ -56,7 +81,7 @@ impl<M: Method> AnyMethod for M {
         for number in agents {
             cohort.push(AgentPanic::catch(number, || {
                 let mut agent = self.agent(number, local(number));
-                agent.state().local.gradients = 0;
+                agent.state().local.reset_counts();
                 agent
             })?);
         }

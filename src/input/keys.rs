@@ -166,6 +166,20 @@ impl<'a> Keys<'a> {
         value
     }
 
+    /// A table under `key`, whose being there means something.
+    pub fn optional_table<T>(
+        &mut self,
+        key: &'static str,
+        about: &str,
+        read: impl FnOnce(&mut Keys<'_>) -> T,
+    ) -> Option<T> {
+        if self.has(key) || self.schemas.is_some() {
+            return Some(self.table(key, about, read));
+        }
+        self.asked.push(key);
+        None
+    }
+
     /// One of `kinds` under `key`: its name, or a table of its `kind` and its own keys.
     /// `None` if the key is left out and there is no default, or after a fault.
     pub fn kind<T>(

@@ -178,7 +178,8 @@ impl Mirror {
                 let ends = [(tau * t, gap(tau * t)), (kink, kink - tau * t)];
                 let is_free = nu == 0.0 || (ends[0].1 <= 0.0) == (ends[1].1 <= 0.0);
                 let tolerance = 0.01 * self.tolerance;
-                *u = offset(if is_free { tau * t } else { root_between(gap, ends, tolerance, 0.0) });
+                *u =
+                    offset(if is_free { tau * t } else { root_between(gap, ends, tolerance, 0.0) });
             }
         }
     }

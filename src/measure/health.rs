@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Observation, View};
+use super::View;
 use crate::math::tree_sum;
 
 /// A measure has blown up at this many times the largest measure of round 0.
@@ -38,9 +38,8 @@ fn mean_norm_sq(agents: &[View<'_>]) -> f64 {
 
 impl Health {
     /// From the state and the measures of round 0.
-    pub fn at_start(agents: &[View<'_>], start: &Observation) -> Self {
-        let sizes =
-            start.values.iter().flatten().map(|value| value.abs()).chain([mean_norm_sq(agents)]);
+    pub fn at_start(agents: &[View<'_>], start: &[Option<f64>]) -> Self {
+        let sizes = start.iter().flatten().map(|value| value.abs()).chain([mean_norm_sq(agents)]);
         Self { scale: sizes.filter(|size| size.is_finite()).fold(1.0, f64::max) }
     }
 

@@ -23,6 +23,13 @@ fn search(graph: &Graph, source: usize, hops: &mut [u32]) -> Vec<u32> {
     reached
 }
 
+pub(super) fn rings(graph: &Graph, source: usize) -> Vec<Vec<u32>> {
+    let mut hops = vec![UNREACHED; graph.agents()];
+    let mut reached = search(graph, source, &mut hops);
+    reached.sort_unstable_by_key(|&agent| (hops[agent as usize], agent));
+    reached.chunk_by(|&a, &b| hops[a as usize] == hops[b as usize]).map(Vec::from).collect()
+}
+
 /// The agents of each component. The largest comes first; of equals, the one with the lowest agent.
 pub(super) fn components(graph: &Graph) -> Vec<Vec<u32>> {
     let mut hops = vec![UNREACHED; graph.agents()];

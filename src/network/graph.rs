@@ -104,6 +104,11 @@ impl Graph {
         distance::diameter(self)
     }
 
+    /// The agents at 0, 1, 2, ... hops from `agent`, each list ascending.
+    pub fn rings(&self, agent: usize) -> Vec<Vec<u32>> {
+        distance::rings(self, agent)
+    }
+
     /// The agent's label or name in the file that it came from.
     pub fn name(&self, agent: usize) -> Option<&str> {
         self.names.get(agent).map(String::as_str)

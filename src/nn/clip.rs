@@ -28,8 +28,12 @@ pub fn squared_norm(layer: &Layer, tools: &mut Tools, input: &[f32], deltas: &[f
             tools.spare.first(2 * positions.pow(2)).split_at_mut(positions.pow(2));
         tools.multiplier.product((first, positions), Store::Write, patches, patches.t());
         tools.multiplier.product((second, positions), Store::Write, deltas, deltas.t());
+        // Terms can cancel, so allow for their rounding, which scales with ‖P‖²‖D‖².
+        let trace =
+            |gram: &[f32]| gram.iter().step_by(positions + 1).map(|&at| f64::from(at)).sum::<f64>();
+        let rounding = 4.0 * f64::from(f32::EPSILON) * trace(first) * trace(second);
         let terms = first.iter().zip(second).map(|(a, b)| f64::from(*a) * f64::from(*b));
-        return of_biases + terms.sum::<f64>().abs();
+        return of_biases + terms.sum::<f64>().abs() + rounding;
     }
     let mut spare = std::mem::take(&mut tools.spare);
     let gradient = spare.first(layer.weight_count());

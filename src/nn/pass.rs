@@ -263,8 +263,14 @@ impl<'a> Pass<'a> {
                 squared += clip::squared_norm(layer, self.tools, input, deltas);
             }
             let norm = squared.sqrt() as f32;
-            // A norm that overflowed to NaN spoils the sum rather than letting the record through.
-            if norm > bound || norm.is_nan() {
+            // A record that overflows counts as zero: a spoilt sum would reveal it.
+            if !norm.is_finite() {
+                for (index, layer) in self.network.layers.iter().enumerate() {
+                    let (before, after) = around(self.stages, index);
+                    row(&mut before.values, record, layer.window.image.len()).fill(0.0);
+                    row(&mut after.deltas, record, layer.output().len()).fill(0.0);
+                }
+            } else if norm > bound {
                 for (layer, after) in self.network.layers.iter().zip(&mut self.stages[1..]) {
                     let deltas = row(&mut after.deltas, record, layer.output().len());
                     deltas.iter_mut().for_each(|delta| *delta *= bound / norm);

@@ -29,7 +29,9 @@ pub enum AccountError {
     #[error("must be from 1 to {MAX_STEPS}, and fewer where ε would run into the millions")]
     Steps,
     /// δ is not below 1, or is under this bound.
-    #[error("must be below 1 and at least {0:e} for Gaussian noise at this rate and number of steps")]
+    #[error(
+        "must be below 1 and at least {0:e} for Gaussian noise at this rate and number of steps"
+    )]
     Delta(f64),
 }
 

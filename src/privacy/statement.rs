@@ -4,7 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Budget, Gaussian, Keying};
+use super::{Budget, Gaussian, Keying, Privacy};
+use crate::input::InputError;
 
 /// The noise of the agent with the fewest records.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -77,11 +78,27 @@ pub struct Statement {
     /// The mechanism's settings.
     #[serde(flatten)]
     pub noise: Noise,
+    /// Why the budget means little, if it does.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub warning: Option<String>,
 }
 
 impl Statement {
-    /// The statement of a run that spends `budget` on `noise`.
-    pub fn new(Budget { epsilon, delta }: Budget, keying: Keying, noise: Noise) -> Self {
+    /// The statement of a run whose method planned `noise`, and whose agents hold at most
+    /// `records` each. `None` without a budget.
+    pub fn new(
+        privacy: Privacy,
+        noise: Option<Noise>,
+        records: usize,
+    ) -> Result<Option<Self>, InputError> {
+        let Privacy { budget: Some(Budget { epsilon, delta }), keying, .. } = privacy else {
+            return Ok(None);
+        };
+        let noise =
+            noise.ok_or_else(|| InputError::key("privacy", "got no noise from the method"))?;
+        let warning = (delta * records as f64 >= 1.0).then(|| {
+            format!("delta = {delta} is not below 1/{records}, so publishing some records whole would meet it")
+        });
         let guarantee = keying == Keying::System;
         let claim = if guarantee {
             "differential privacy for each agent's records, covering release/ alone"
@@ -89,7 +106,7 @@ impl Statement {
             "simulated privacy: the noise follows from the seed, so nothing is protected"
         };
         let relation = "replace-one".into();
-        Self { guarantee, claim: claim.into(), epsilon, delta, relation, noise }
+        Ok(Some(Self { guarantee, claim: claim.into(), epsilon, delta, relation, noise, warning }))
     }
 }
 
@@ -97,7 +114,11 @@ impl fmt::Display for Statement {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { claim, epsilon, delta, relation, noise, .. } = self;
         write!(f, "{claim}; epsilon {epsilon}, delta {delta:e}, {relation} neighbors; ")?;
-        write!(f, "sampling: {}; {} releases, clip {:.4}", noise.sampling, noise.steps, noise.clip)?;
+        write!(
+            f,
+            "sampling: {}; {} releases, clip {:.4}",
+            noise.sampling, noise.steps, noise.clip
+        )?;
         if let Some((multiplier, rate)) = noise.noise_multiplier.zip(noise.rate) {
             write!(f, ", noise multiplier {multiplier:.4} at rate {rate:.4e}")?;
         }

@@ -65,9 +65,9 @@ impl DualSpace {
             row * lanes..(row + 1) * lanes
         };
         // A row drawn twice gets both steps before it is projected.
-        let draws = steps.len();
+        let draws = drawn.map_or(steps.len(), <[u32]>::len);
         with_real!(precision, T => {
-            for (draw, step) in steps.enumerate() {
+            for (draw, step) in steps.take(draws).enumerate() {
                 combine::<T, 1>(&mut y[span(draw)], Sum::Add, [(eta, step)]);
             }
             for draw in 0..draws {

@@ -1,5 +1,7 @@
 //! Problems `min_x (1/n) Σ_i max_{y_i} f_i(x, y_i)`: each agent's objective and its gradients.
 
+mod bounded;
+pub mod convex;
 mod dual;
 mod objective;
 mod picture;
@@ -13,6 +15,7 @@ use crate::data::Shards;
 use crate::input::{InputError, Keys};
 use crate::math::{Precision, Vector};
 
+pub use bounded::{Clipped, Losses, Sample};
 pub use dual::DualSpace;
 pub use objective::{Draw, Objective, Query, Wanted};
 pub use picture::Picture;
@@ -39,6 +42,11 @@ pub trait ProblemKind: Send + Sync + 'static {
 
     /// Whether it needs `[data]`, which is refused otherwise.
     fn uses_data(&self) -> bool {
+        false
+    }
+
+    /// Whether the labels of its data are numbers to predict, rather than classes.
+    fn regresses(&self) -> bool {
         false
     }
 
@@ -73,6 +81,17 @@ pub trait Problem: Send + Sync {
     /// About how many bytes an agent's objective, y and y gradient take, with mini-batches of
     /// `batch`. It feeds the memory estimate, and balances the workers of `pool`.
     fn bytes(&self, _agent: usize, _batch: Option<usize>) -> Option<u64> {
+        None
+    }
+
+    /// The number of an agent's records, if its objective [can clip](Objective::as_clipped) their
+    /// gradients. Privacy needs that, and treats the number as public.
+    fn records(&self, _agent: usize) -> Option<usize> {
+        None
+    }
+
+    /// Its domain and constants, if it is convex and its objectives [have losses](Objective::as_losses).
+    fn convex(&self) -> Option<convex::Convex> {
         None
     }
 

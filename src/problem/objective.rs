@@ -1,6 +1,6 @@
 //! One agent's function `f_i(x, y)`.
 
-use super::DualSpace;
+use super::{Clipped, DualSpace, Losses};
 use crate::math::random::Stream;
 use crate::math::{Precision, Vector, vectorized};
 
@@ -23,6 +23,16 @@ pub trait Objective: Send + Sync {
     /// The records that mini-batches are drawn from. With none, a [`Draw`] only brings a random stream.
     fn records(&self) -> usize {
         0
+    }
+
+    /// Its gradients with each record's share clipped, if it has them.
+    fn as_clipped(&self) -> Option<&dyn Clipped> {
+        None
+    }
+
+    /// Its records' own losses, if it is their mean and has no y.
+    fn as_losses(&self) -> Option<&dyn Losses> {
+        None
     }
 
     /// Writes the starting point over zeros.

@@ -36,8 +36,26 @@ pub fn replace_file(
     path: &Path,
     write: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
 ) -> Result<(), OutputError> {
+    replace_file_as(path, false, write)
+}
+
+/// As [`replace_file`]. A file that `is_secret` is its owner's alone from the moment it exists.
+pub fn replace_file_as(
+    path: &Path,
+    is_secret: bool,
+    write: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
+) -> Result<(), OutputError> {
     let partial = path.with_added_extension(PARTIAL);
-    let written = File::create(&partial).and_then(|file| {
+    let mut options = File::options();
+    options.write(true).create(true).truncate(true);
+    if is_secret {
+        // One left behind would keep its own permissions.
+        let _ = fs::remove_file(&partial);
+        options.create_new(true);
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    }
+    let written = options.open(&partial).and_then(|file| {
         let mut file = BufWriter::with_capacity(1 << 16, file);
         write(&mut file)?;
         file.flush()?;

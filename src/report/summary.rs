@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::engine::{Latencies, Latency};
 use crate::measure::Row;
+use crate::privacy::Statement;
 use crate::problem::Constants;
 
 /// How a run ended.
@@ -80,6 +81,9 @@ pub struct Tuning {
 pub struct Summary {
     /// The version of the result files' format.
     pub format: u32,
+    /// For a private run, the warning that this file is not covered.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub not_private: Option<String>,
     /// The version of saddlestep.
     pub version: String,
     /// How it ended.
@@ -117,6 +121,9 @@ pub struct Summary {
     /// The problem's curvature, where known.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub constants: Option<Constants>,
+    /// The privacy statement, if there was noise.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub privacy: Option<Statement>,
     /// The search for step sizes, if there was one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tuning: Option<Tuning>,

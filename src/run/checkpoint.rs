@@ -3,7 +3,7 @@
 //! The file is [`MAGIC`], the format version (`u32`), then *parts*, each a `u64` length and that
 //! many bytes, then a CRC-32 of all before it. Numbers are little-endian. The parts are a JSON
 //! [`Header`], the histograms in HdrHistogram's V2 encoding, and then for each agent: its count of
-//! gradients, x, its other vectors, y, k, its plain numbers and, if it samples, its last draw and its stream.
+//! gradients, x, its other vectors, y, k, any key, its plain numbers and, if it samples, its last draw and its stream.
 
 use std::fs::File;
 use std::io::{self, BufReader, ErrorKind, Read, Seek, Write};
@@ -22,7 +22,7 @@ use crate::algorithm::State;
 use crate::engine::{Latencies, Latency};
 use crate::input::InputError;
 use crate::math::{Vector, with_real};
-use crate::report::{Mark, replace_file};
+use crate::report::{Mark, OutputError, replace_file_as};
 
 const NAME: &str = "checkpoint.bin";
 const MAGIC: &[u8; 22] = b"saddlestep checkpoint\n";
@@ -61,8 +61,9 @@ pub(super) fn save(
     let settings = simulation.plan.identity.clone();
     let header = Header { settings, progress: simulation.progress(), written: written.clone() };
     let latencies = simulation.latencies();
+    let is_secret = simulation.plan.scenario.is_private();
     let states = simulation.engine.states()?;
-    Ok(replace_file(&folder.join(NAME), |file| {
+    Ok(replace_file_as(&folder.join(NAME), is_secret, |file| {
         // Small parts are gathered, since a checksum is quick only on long stretches.
         let mut out = io::BufWriter::with_capacity(1 << 16, CrcWriter::new(&mut *file));
         out.write_all(MAGIC)?;
@@ -86,6 +87,12 @@ pub(super) fn save(
         file.flush()?;
         if durably { file.get_ref().sync_data() } else { Ok(()) }
     })?)
+}
+
+/// Removes the checkpoint, and with it a private run's keys and each y.
+pub(super) fn erase(folder: &Path) -> Result<(), OutputError> {
+    let path = folder.join(NAME);
+    std::fs::remove_file(&path).map_err(OutputError::on(&path))
 }
 
 /// A checkpoint that is whole and belongs to the run.
@@ -164,7 +171,9 @@ impl Checkpoint {
 fn damaged(path: &Path, cause: &io::Error) -> InputError {
     InputError::in_file(
         path,
-        format!("this checkpoint is damaged ({cause}); without it, `--resume` starts over"),
+        format!(
+            "this checkpoint is damaged ({cause}); without it, `--resume` starts over, unless the run has a privacy guarantee"
+        ),
     )
 }
 
@@ -186,6 +195,7 @@ fn visit_numbers(
             with_real!(Vector::precision(vector), T => cast_slice_mut(vector.entries_mut::<T>())),
         )?;
     }
+    local.guard.iter_mut().try_for_each(|guard| visit(bytes_of_mut(&mut guard.ledger)))?;
     plain.iter_mut().try_for_each(|bytes| visit(bytes))?;
     local.draw.iter_mut().try_for_each(|draw| visit(cast_slice_mut(&mut draw.records)))
 }

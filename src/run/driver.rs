@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use super::checkpoint::{self, Checkpoint, Written};
-use super::{Manifest, Plan, RunError, Simulation, Watcher, cores};
+use super::{Manifest, Plan, RunError, Simulation, Watcher, cores, secrecy};
 use crate::engine::{EngineError, Latencies};
 use crate::input::form::Number;
 use crate::math::spread;
@@ -35,8 +35,15 @@ pub fn execute(
     watcher: &dyn Watcher,
 ) -> Result<Summary, RunError> {
     let folder = folder.path();
-    Manifest::read(folder)?.map(|manifest| manifest.admit(plan, folder)).transpose()?;
+    let manifest = Manifest::read(folder)?;
+    manifest.as_ref().map(|manifest| manifest.admit(plan, folder)).transpose()?;
     let saved = Checkpoint::open(folder, plan)?;
+    if let Some(manifest) = manifest.filter(|_| plan.scenario.is_guarantee()) {
+        if let Some(summary) = manifest.outcome(plan, folder)? {
+            return Ok(summary);
+        }
+        secrecy::check_replay(plan, folder, saved.is_some())?;
+    }
     let mut simulation = match Simulation::start(plan) {
         Err(RunError::Engine(error)) => return record_failure(plan, folder, &error),
         started => started?,
@@ -51,6 +58,11 @@ pub fn execute(
         .filter(|&eta| agents.iter().all(|agent| agent.local.eta_y == eta));
     begin(plan, eta_y, folder)?;
     let metrics = MetricsFile::open_at(folder, written.rows)?;
+    if plan.scenario.is_guarantee() && !is_resumed {
+        // The keys are on the disk before anything that was made with them.
+        checkpoint::save(folder, &mut simulation, &written, true)?;
+    }
+    plan.statement.iter().flat_map(|it| &it.warning).for_each(|warning| watcher.warn(warning));
     let began = Instant::now();
     let mut driver = Driver {
         plan,
@@ -93,8 +105,16 @@ fn begin(plan: &Plan, eta_y: Option<f64>, folder: &Path) -> Result<(), OutputErr
     }
     Manifest::write(plan, eta_y, folder)?;
     let mut scenario = plan.scenario.clone();
-    eta_y.inspect(|eta| scenario.settle("algorithm.eta_y", Number::Any, eta));
+    if !plan.method.is_on_ball() {
+        eta_y.inspect(|eta| scenario.settle("algorithm.eta_y", Number::Any, eta));
+    }
+    if scenario.is_private() {
+        report::mark_not_private(folder)?;
+    }
     report::replace_file(&folder.join("scenario.toml"), |file| {
+        if scenario.is_guarantee() {
+            writeln!(file, "# Running this again draws new noise, and spends the budget again.")?;
+        }
         write!(file, "{}", scenario.resolved)
     })
 }
@@ -111,6 +131,8 @@ fn finish(
     report::write_latency_log(folder, latencies, Duration::from_secs_f64(wall_seconds))?;
     let summary = Summary {
         format: FORMAT,
+        not_private: plan.scenario.is_private().then(|| report::NOT_PRIVATE.into()),
+        privacy: plan.statement.clone(),
         version: crate::VERSION.into(),
         status,
         reason,
@@ -131,7 +153,9 @@ fn finish(
             .filter(|known| known.kappa.is_finite()),
         tuning: plan.tuning.clone(),
         latency: Percentiles::of(latencies),
-        warnings: written.unsolved.into_iter().chain(written.caveat).collect(),
+        warnings: (written.unsolved.into_iter().chain(written.caveat))
+            .chain(plan.statement.iter().flat_map(|statement| statement.warning.clone()))
+            .collect(),
     };
     report::write_json(&folder.join(Summary::NAME), &summary)?;
     Ok(summary)
@@ -176,6 +200,7 @@ impl Driver<'_> {
                         &self.simulation.agents()?,
                         scenario.output.y,
                     )?;
+                    self.release(ending.0)?;
                     return Ok(ending);
                 }
             }
@@ -191,6 +216,19 @@ impl Driver<'_> {
             self.simulation
                 .advance_towards(row_at_or_after(round + 1).min(CHECKS.at_or_after(round + 1)))?;
         }
+    }
+
+    /// After a private run's last planned round, writes `release/` and erases secret keys.
+    fn release(&mut self, status: Status) -> Result<(), RunError> {
+        let scenario = &self.plan.scenario;
+        let is_whole = status != Status::Diverged && self.simulation.round() == scenario.rounds;
+        if let Some(statement) = self.plan.statement.as_ref().filter(|_| is_whole) {
+            report::write_release(self.folder, &self.simulation.agents()?, statement)?;
+            if statement.guarantee {
+                checkpoint::erase(self.folder)?;
+            }
+        }
+        Ok(())
     }
 
     /// Takes a checkpoint, after the rows that it counts on, and says how long that took.

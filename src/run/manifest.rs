@@ -5,10 +5,12 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::{FileCache, Plan};
+use super::{FileCache, Plan, secrecy};
 use crate::input::InputError;
 use crate::input::form::{Count, Number};
-use crate::report::{FORMAT, OutputError, Status, Summary, Tuning, read_json, write_json};
+use crate::report::{
+    FORMAT, NOT_PRIVATE, OutputError, Status, Summary, Tuning, read_json, write_json,
+};
 use crate::scenario::{Scenario, StepSize};
 
 /// The keys that may differ when a run is resumed. None changes an iterate.
@@ -21,6 +23,8 @@ pub(super) type Identity = BTreeMap<String, String>;
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Manifest {
     format: u32,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    not_private: Option<String>,
     /// The settings as they were asked for.
     settings: Identity,
     /// The numbers that `tune` and `auto` came to, which `scenario.toml` has in their place.
@@ -57,6 +61,7 @@ pub(super) fn identity(scenario: &Scenario, cache: &FileCache) -> Result<Identit
             cache.checksum(path)?,
         );
     }
+    secrecy::pin(scenario, cache, &mut identity)?;
     Ok(identity)
 }
 
@@ -78,6 +83,7 @@ impl Manifest {
         ];
         let manifest = Self {
             format: FORMAT,
+            not_private: plan.scenario.is_private().then(|| NOT_PRIVATE.into()),
             settings: plan.identity.clone(),
             steps: steps.into_iter().filter_map(|(key, eta)| Some((key.into(), eta?))).collect(),
             rounds: *rounds,
@@ -100,7 +106,15 @@ impl Manifest {
                 && !is_settled
                 && !(keeps_every && *key == "measure.every")
         };
-        if let Some(key) = plan.identity.keys().chain(self.settings.keys()).find(differs) {
+        let is_platform = |key: &&String| secrecy::PLATFORM_KEYS.contains(&key.as_str());
+        let changed = plan.identity.keys().chain(self.settings.keys()).filter(differs);
+        if let Some(key) = changed.min_by_key(is_platform) {
+            if is_platform(&key) {
+                let message = format!(
+                    "this private run began with another {key}, which might not replay the same bits"
+                );
+                return Err(InputError::in_file(folder, message));
+            }
             let show =
                 |identity: &Identity| identity.get(key).map_or("left out".into(), String::clone);
             let (now, then, folder) =
@@ -112,8 +126,9 @@ impl Manifest {
                 ),
                 None => format!("is {now}, but was {then} when the run in {folder} began"),
             };
+            let rounds = if self.not_private.is_some() { "" } else { "rounds, " };
             let reason = format!(
-                "{reason}; `--resume` can change only rounds, engine, workers and [output]"
+                "{reason}; `--resume` can change only {rounds}engine, workers and [output]"
             );
             return Err(plan.scenario.draft.locate(InputError::key(key, reason)));
         }

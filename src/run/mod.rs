@@ -5,6 +5,7 @@ mod checkpoint;
 mod driver;
 mod manifest;
 mod plan;
+mod secrecy;
 mod simulation;
 
 use crate::algorithm::AgentPanic;

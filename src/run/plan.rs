@@ -5,12 +5,14 @@ use std::sync::Arc;
 use super::FileCache;
 use super::manifest::{Identity, identity};
 use crate::algorithm::Setup;
+use crate::data::DataSettings;
 use crate::engine::{AnyMethod, EngineKind, Layout, MAX_THREADS};
-use crate::input::form::Count;
+use crate::input::form::{Count, Number};
 use crate::input::{InputError, memory};
 use crate::math::spread;
 use crate::measure;
 use crate::network::{Network, Schedule};
+use crate::privacy::Statement;
 use crate::problem::{Context, Problem};
 use crate::report::Tuning;
 use crate::scenario::Scenario;
@@ -48,6 +50,8 @@ pub struct Plan {
     pub inputs: Vec<String>,
     /// About how many bytes the run will take.
     pub memory: u64,
+    /// Its privacy, if there is noise.
+    pub statement: Option<Statement>,
     pub(super) tuning: Option<Tuning>,
     pub(super) identity: Identity,
     /// Whether set-up and measures are worth spreading over the cores.
@@ -71,6 +75,7 @@ impl Plan {
     }
 
     fn build(mut scenario: Scenario, cache: &FileCache, cores: usize) -> Result<Self, InputError> {
+        scenario.check_privacy()?;
         let network = scenario.network.build(scenario.seed)?;
         let (agents, edges) = (network.graph().agents(), network.graph().edges());
         let engine = scenario.engine.unwrap_or(EngineKind::for_size(agents, edges));
@@ -101,11 +106,27 @@ impl Plan {
             .get("rounds")
             .and_then(toml::Value::as_integer)
             .map(|rounds| rounds as u64);
+        let is_constrained = problem.convex().is_some_and(|convex| convex.needs_ball);
+        if is_constrained && !scenario.algorithm.method.is_on_ball() {
+            let reason = "does not keep x in a ball, which \"linear\", `problem.norm` and `problem.radius` call for";
+            return Err(InputError::key("algorithm.kind", reason));
+        }
+        let most = (0..agents).filter_map(|agent| problem.records(agent)).max().unwrap_or(1);
+        let privacy =
+            scenario.privacy.map(|privacy| privacy.resolve(most, shards.is_some(), scenario.seed));
         let (method, schedule) = scenario.algorithm.method.prepared(&Setup {
             network: &network,
             problem: &*problem,
             rounds,
+            batch: scenario.algorithm.batch,
+            seed: scenario.seed,
+            is_iid: scenario.data.as_ref().is_none_or(DataSettings::is_iid),
+            privacy,
         })?;
+        let statement =
+            privacy.map(|privacy| Statement::new(privacy, method.planned_noise(), most));
+        let statement = statement.transpose()?.flatten();
+        statement.iter().for_each(|it| scenario.settle("privacy.delta", Number::Any, &it.delta));
         schedule.rounds.inspect(|&planned| scenario.plan_rounds(planned));
         let columns = measure::columns(&*problem, scenario.algorithm.method.tracks());
         scenario.measure.check_columns(&columns)?;
@@ -113,10 +134,14 @@ impl Plan {
 
         let vector_bytes =
             (problem.precision().padded(problem.dim()) * problem.precision().bytes()) as u64;
-        let own_bytes = |agent| problem.bytes(agent, scenario.algorithm.batch);
+        let own_bytes =
+            |agent| problem.bytes(agent, scenario.algorithm.batch.filter(|_| privacy.is_none()));
         let sampler_bytes =
             4 * scenario.algorithm.batch.filter(|_| shards.is_some()).unwrap_or(0) as u64;
-        let common_bytes = VECTORS_PER_AGENT * vector_bytes + sampler_bytes + AGENT_OVERHEAD;
+        let common_bytes = VECTORS_PER_AGENT * vector_bytes
+            + sampler_bytes
+            + method.agent_bytes()
+            + AGENT_OVERHEAD;
         let sizes: Vec<u64> =
             (0..agents).map(|agent| own_bytes(agent).unwrap_or(0) + common_bytes).collect();
         let state_bytes = sizes.iter().fold(0u64, |sum, &size| sum.saturating_add(size));
@@ -144,10 +169,12 @@ impl Plan {
                 .into_iter()
                 .chain(shards.map(|shards| shards.describe()))
                 .chain(problem.measured_on().map(|records| format!("measured on {records}")))
+                .chain(statement.iter().map(Statement::to_string))
                 .collect(),
             identity: identity(&scenario, cache)?,
             is_spread: workers.min(cores) > 1,
             tuning: None,
+            statement,
             scenario,
             network,
             problem,

@@ -120,9 +120,11 @@ impl<'a> Simulation<'a> {
         let agents = self.agents()?;
         let (seen, health, divergence) = spread(plan.is_spread, || {
             let seen = observe(&*plan.problem, &agents, sees_test_data)?;
-            let health = health.unwrap_or_else(|| Health::at_start(&agents, &seen));
-            let divergence = health
-                .check(&agents, plan.columns.iter().copied().zip(seen.values.iter().copied()));
+            // Whether a private run goes on must not depend on the records, so only x is judged.
+            let judged = if plan.statement.is_some() { &[] } else { &seen.values[..] };
+            let health = health.unwrap_or_else(|| Health::at_start(&agents, judged));
+            let divergence =
+                health.check(&agents, plan.columns.iter().copied().zip(judged.iter().copied()));
             Ok::<_, AgentPanic>((seen, health, divergence))
         })?;
         let mean = |count: fn(&Local) -> u64| {

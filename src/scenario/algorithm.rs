@@ -54,6 +54,10 @@ impl From<Either<f64, Self>> for StepSize {
 
 impl AlgorithmSettings {
     pub(super) fn read<M: Method>(keys: &mut Keys<'_>) -> Self {
+        if M::ON_BALL {
+            let (method, unused) = (Arc::new(M::read(keys)), StepSize::Fixed(0.0));
+            return Self { method, eta_x: unused, eta_y: unused, batch: None };
+        }
         const X_RULES: Choice<StepSize> = Choice(&[("tune", StepSize::Tune)]);
         const Y_RULES: Choice<StepSize> =
             Choice(&[("auto", StepSize::Auto), ("tune", StepSize::Tune)]);

@@ -4,6 +4,7 @@ mod algorithm;
 mod draft;
 mod graph;
 mod measure;
+mod privacy;
 mod registry;
 mod shipped;
 mod sweep;
@@ -19,6 +20,7 @@ use crate::input::form::{Choice, Count, Flag, Form, SEED};
 use crate::input::units::DURATION;
 use crate::input::{Keys, Place, Setting};
 use crate::network::{Links, NetworkSettings};
+use crate::privacy::PrivacySettings;
 use crate::problem::ProblemKind;
 
 pub use algorithm::{AlgorithmSettings, StepSize};
@@ -58,6 +60,8 @@ pub struct Scenario {
     pub data: Option<DataSettings>,
     /// `[algorithm]`.
     pub algorithm: AlgorithmSettings,
+    /// `[privacy]`, if it is there.
+    pub privacy: Option<PrivacySettings>,
     /// `[measure]`.
     pub measure: MeasureSettings,
     /// `[output]`.
@@ -117,7 +121,7 @@ impl Scenario {
         let network = keys.table("network", "The graph and its weights", NetworkSettings::read);
         let links = keys.table("links", "The modelled clock", Links::read);
         let problem = keys.required_kind("problem", "What the agents solve", &registry.problems);
-        let data = if problem.as_ref().is_none_or(|problem| problem.kind.uses_data()) {
+        let mut data = if problem.as_ref().is_none_or(|problem| problem.kind.uses_data()) {
             Some(keys.table("data", "The records and who gets them", DataSettings::read))
         } else {
             keys.unused("data", "is not used by this kind of problem");
@@ -130,6 +134,12 @@ impl Scenario {
             keys.missing("rounds", Count(0, MAX_ROUNDS).accepts(None));
         }
         let rounds = rounds.unwrap_or(0);
+        let about = "Differential privacy for each agent's records";
+        let privacy = keys.optional_table("privacy", about, PrivacySettings::read);
+        if let Some(DataSettings { source, .. }) = &mut data {
+            source.regresses = problem.as_ref().is_some_and(|problem| problem.kind.regresses());
+            source.is_secret = privacy.is_some_and(|privacy| privacy.is_guarantee(true));
+        }
         let about = "When to measure and when to stop";
         let measure = keys.table("measure", about, |keys| MeasureSettings::read(keys, rounds));
         let output = keys.table("output", "What to save", OutputSettings::read);
@@ -149,6 +159,7 @@ impl Scenario {
             problem: problem?,
             data,
             algorithm: algorithm?,
+            privacy,
             measure,
             output,
         })

@@ -1,9 +1,10 @@
 //! The methods and problems that scenarios can name.
 
 use super::{AlgorithmSettings, ProblemSettings};
-use crate::algorithm::{Dgda, Dgta, Dsgta, GtDa, Method};
+use crate::algorithm::{Dgda, Dgta, Dsgta, FrankWolfe, GtDa, Localization, Method, MirrorDescent};
 use crate::input::Kind;
 use crate::problem::ProblemKind;
+use crate::problem::convex::{Erm, Lasso, Linear, Median};
 use crate::problem::quadratic::Quadratic;
 use crate::problem::robust::Robust;
 
@@ -20,8 +21,15 @@ impl Default for Registry {
             .method::<Dsgta>()
             .method::<GtDa>()
             .method::<Dgda>()
+            .method::<FrankWolfe>()
+            .method::<MirrorDescent>()
+            .method::<Localization>()
             .problem::<Quadratic>()
             .problem::<Robust>()
+            .problem::<Linear>()
+            .problem::<Lasso>()
+            .problem::<Median>()
+            .problem::<Erm>()
     }
 }
 

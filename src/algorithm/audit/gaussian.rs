@@ -42,7 +42,8 @@ impl Problem for Canary {
 /// steps are too short to meet the ball, so the last message is `−η` times the gradients' sum.
 fn scores(canary: f64, noise_factor: f64) -> Vec<f64> {
     let method = MirrorDescent::convex(1e-3, Some(STEPS));
-    let course = method.plan(brief(DIM, RECORDS, DELTA)).expect("the audit's settings are in range");
+    let course =
+        method.plan(brief(DIM, RECORDS, DELTA)).expect("the audit's settings are in range");
     let problem = Canary(canary, ones(DIM, RECORDS));
     let score = |run: usize| {
         let mut course = course.clone();

@@ -60,7 +60,14 @@ impl Losses for ClampEach<'_> {
         self.0.add_clipped(x, records, clip, sum);
     }
 
-    fn add_clamped(&self, x: &[f64], less: Option<(f64, &[f64])>, of: &[u32], _: f64, sum: &mut [f64]) {
+    fn add_clamped(
+        &self,
+        x: &[f64],
+        less: Option<(f64, &[f64])>,
+        of: &[u32],
+        _: f64,
+        sum: &mut [f64],
+    ) {
         for (weight, x) in [(1.0, x)].into_iter().chain(less.map(|(keep, x)| (-keep, x))) {
             let mut part = [0.0];
             self.0.add_clamped(x, None, of, 1.0, &mut part);
@@ -115,7 +122,9 @@ fn worst(
 
 /// No fault, then the first `count`.
 fn faults(count: usize) -> impl Iterator<Item = (Option<&'static str>, Option<Fault>)> {
-    [(None, None)].into_iter().chain(FAULTS[..count].iter().map(|&(name, it)| (Some(name), Some(it))))
+    [(None, None)]
+        .into_iter()
+        .chain(FAULTS[..count].iter().map(|&(name, it)| (Some(name), Some(it))))
 }
 
 /// At δ = 0, the largest log-ratio of the two laws must be ε.
@@ -124,7 +133,8 @@ pub(super) fn pure() -> Vec<Finding> {
     for (of, count) in [(Estimator::Fresh, 3), (Estimator::Spider, 5), (Estimator::Tree, 5)] {
         let n = 16 * (1..8).map(|k| of.block(k).1).sum::<usize>();
         findings.extend(faults(count).map(|(name, fault)| {
-            let ratio = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a - b).fold(0.0, f64::max);
+            let ratio =
+                |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a - b).fold(0.0, f64::max);
             let steps = plan(of, 3, n, 0.0, fault);
             Finding {
                 subject: format!("{}: largest log-ratio / ε", ESTIMATORS.name(&of)),
@@ -143,7 +153,8 @@ pub(super) fn concentrated() -> Vec<Finding> {
     let mut findings = Vec::new();
     for (of, n) in [(Estimator::Full, 100), (Estimator::Recursive, 20)] {
         findings.extend(faults(1).map(|(name, fault)| {
-            let divergence = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a.exp() * (a - b)).sum();
+            let divergence =
+                |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a.exp() * (a - b)).sum();
             let steps = plan(of, 12, n, DELTA, fault);
             Finding {
                 subject: format!("{}: KL divergence / ρ", ESTIMATORS.name(&of)),

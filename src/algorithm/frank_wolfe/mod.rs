@@ -39,7 +39,8 @@ pub struct FrankWolfe {
 impl FrankWolfe {
     /// β, if the method suits the run.
     fn admit(&self, brief: &Brief, setup: &Setup<'_>) -> Result<f64, InputError> {
-        let (agents, refuse) = (brief.records.len(), |key, why: &str| Err(InputError::key(key, why)));
+        let (agents, refuse) =
+            (brief.records.len(), |key, why: &str| Err(InputError::key(key, why)));
         match brief.smoothness {
             _ if brief.ball.norm != 1.0 => {
                 refuse("problem.norm", "must be 1 for \"frank-wolfe\"; see \"mirror-descent\"")
@@ -90,7 +91,8 @@ impl Method for FrankWolfe {
             keys.unused("phases", "is not for the estimators \"full\" and \"recursive\"");
         }
         let about = "Whether vertices reach all agents or only neighbors";
-        let floods = keys.or("sharing", about, Choice(&[("flood", true), ("neighbors", false)]), true);
+        let floods =
+            keys.or("sharing", about, Choice(&[("flood", true), ("neighbors", false)]), true);
         let about = "Run on unlike agents, although the result can miss the optimum";
         let allow_vote = keys.or("allow_vote", about, Flag, false);
         Self { estimator, length: steps.or(phases), floods, allow_vote, plan: None }
@@ -178,7 +180,8 @@ impl Walk {
     pub fn advance(&mut self, pace: f64, vertices: impl Iterator<Item = (Vertex, f64)>) {
         self.x.scale(1.0 - pace);
         let x = self.x.entries_mut::<f64>();
-        vertices.for_each(|(vertex, length)| x[vertex.coordinate()] += pace * length * vertex.sign());
+        vertices
+            .for_each(|(vertex, length)| x[vertex.coordinate()] += pace * length * vertex.sign());
     }
 }
 

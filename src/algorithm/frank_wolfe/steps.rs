@@ -104,7 +104,9 @@ impl Planner<'_> {
     pub fn default_length(&self, estimator: Estimator) -> usize {
         let n = self.brief.fewest() as f64;
         let cap = match estimator {
-            Estimator::Full => return self.balance(n).min(2.0 * n.sqrt()).round().max(1.0) as usize,
+            Estimator::Full => {
+                return self.balance(n).min(2.0 * n.sqrt()).round().max(1.0) as usize;
+            }
             Estimator::Fresh => 2.0 * n.cbrt(),
             _ => n.sqrt(),
         };
@@ -159,7 +161,8 @@ impl Planner<'_> {
                     2.0 * lipschitz.min(self.smoothness * self.brief.ball.radius * moved)
                 }
             };
-            let slot = |k: usize| if of == Estimator::Tree { k.count_ones() as usize - 1 } else { 0 };
+            let slot =
+                |k: usize| if of == Estimator::Tree { k.count_ones() as usize - 1 } else { 0 };
             steps.push(Step {
                 records: used..used + unit * share,
                 parent: (j > 0).then(|| (slot(j), 1.0)),

@@ -65,7 +65,10 @@ impl ProblemKind for Erm {
     }
 
     fn read(keys: &mut Keys<'_>) -> Self {
-        Self { loss: keys.required("loss", "One record's loss", LOSSES), domain: Domain::read(keys) }
+        Self {
+            loss: keys.required("loss", "One record's loss", LOSSES),
+            domain: Domain::read(keys),
+        }
     }
 
     fn uses_data(&self) -> bool {
@@ -107,8 +110,11 @@ impl Erm {
             for (record, target) in (0..).zip(targets.iter()) {
                 let values = rows.row(record).1;
                 let size = norm(values, 1.0 / ball.inverse_dual());
-                let slope =
-                    if self.loss == Loss::Squared { ball.radius * size + target.abs() } else { 1.0 };
+                let slope = if self.loss == Loss::Squared {
+                    ball.radius * size + target.abs()
+                } else {
+                    1.0
+                };
                 lipschitz = lipschitz.max(slope * size);
                 entry = entry.max(norm(values, f64::INFINITY));
             }

@@ -151,6 +151,11 @@ impl Problem for Instance {
         }]
     }
 
+    /// `excess_risk` says more than a gradient on the records would, and at no cost.
+    fn measures_phi(&self) -> bool {
+        false
+    }
+
     fn records(&self, _: usize) -> Option<usize> {
         Some(self.records)
     }

@@ -7,6 +7,7 @@ use bytemuck::cast_slice_mut;
 use crate::data::Records;
 use crate::math::{Lane, Precision, Real, Sum, Vector, combine, vectorized, with_real};
 use crate::nn::Inputs;
+use crate::problem::Sample;
 
 /// Labelled records, each a row of whole lanes.
 pub(super) struct Examples {
@@ -60,6 +61,10 @@ pub(super) struct Batch<'a> {
     /// δ, a row for each example, and γ.
     perturbation: Option<(&'a Vector, f64)>,
     selection: Selection<'a>,
+    /// The largest norm of one record's gradient in x.
+    pub clip: Option<f64>,
+    /// What sums of gradients are divided by, if not by the number of draws.
+    divisor: Option<f64>,
 }
 
 enum Selection<'a> {
@@ -69,7 +74,13 @@ enum Selection<'a> {
 
 impl<'a> Batch<'a> {
     pub(super) fn clean(examples: &'a Examples, records: Range<usize>) -> Self {
-        Self { examples, perturbation: None, selection: Selection::Run(records) }
+        Self {
+            examples,
+            perturbation: None,
+            selection: Selection::Run(records),
+            clip: None,
+            divisor: None,
+        }
     }
 
     pub(super) fn perturbed(
@@ -79,7 +90,22 @@ impl<'a> Batch<'a> {
         drawn: Option<&'a [u32]>,
     ) -> Self {
         let selection = drawn.map_or(Selection::Run(0..examples.len()), Selection::Drawn);
-        Self { examples, perturbation: Some((offsets, gamma)), selection }
+        Self {
+            examples,
+            perturbation: Some((offsets, gamma)),
+            selection,
+            ..Self::clean(examples, 0..0)
+        }
+    }
+
+    /// The same draws, summed as `sample` asks.
+    pub(super) fn bounded(self, sample: Sample<'_>) -> Self {
+        let clip = Some(sample.clip).filter(|clip| clip.is_finite());
+        Self { clip, divisor: Some(sample.divisor), ..self }
+    }
+
+    pub(super) fn divisor(&self) -> f64 {
+        self.divisor.unwrap_or(self.len() as f64)
     }
 
     pub(super) fn len(&self) -> usize {
@@ -121,7 +147,7 @@ impl<'a> Batch<'a> {
     /// Adds the gradient of the mean penalty, `−2γδ/len`, for each of `draws` to the rows of `k`.
     pub(super) fn add_penalty<T: Real>(&self, draws: Range<usize>, k: &mut [T]) {
         let Some((offsets, gamma)) = self.perturbation else { return };
-        let weight = -2.0 * gamma / self.len() as f64;
+        let weight = -2.0 * gamma / self.divisor();
         self.for_each_row(
             draws,
             k,

@@ -81,6 +81,10 @@ impl Problem for Built {
         Some(rows as u64 * Examples::row_bytes(self.shards.features(), self.precision()))
     }
 
+    fn records(&self, agent: usize) -> Option<usize> {
+        Some(self.counts(agent).0)
+    }
+
     fn perturbs_records(&self) -> bool {
         true
     }

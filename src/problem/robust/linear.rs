@@ -12,7 +12,7 @@ use super::Model;
 use super::batch::{Batch, Examples};
 use super::link::{Link, MAX_ROWS, Partition};
 use crate::input::InputError;
-use crate::math::{Precision, Vector};
+use crate::math::{Precision, Vector, norm};
 use crate::problem::Wanted;
 use crate::problem::objective::{MAX_INNER_STEPS, has_settled};
 
@@ -103,6 +103,25 @@ impl Linear {
         }
     }
 
+    /// The residuals, shrunk so that no record's gradient `(pᵀr, r)` is longer than `clip`. Where one
+    /// is not finite, its residuals and its inputs become zeros.
+    fn clipped(&self, residuals: &Mat<f64>, inputs: &mut [f64], clip: f64) -> Mat<f64> {
+        let (mut clipped, bias) = (residuals.clone(), f64::from(self.link == Link::Softmax));
+        for (row, input) in inputs.chunks_exact_mut(self.stride).enumerate() {
+            let length = residuals.row(row).norm_l2() * norm(input, 2.0).hypot(bias);
+            let is_finite = length.is_finite()
+                && residuals.row(row).is_all_finite()
+                && input.iter().all(|entry| entry.is_finite());
+            if !is_finite {
+                input.fill(0.0);
+                clipped.row_mut(row).fill(0.0);
+            } else if length > clip {
+                clipped.row_mut(row).iter_mut().for_each(|residual| *residual *= clip / length);
+            }
+        }
+        clipped
+    }
+
     /// Scores the batch, a chunk at a time.
     fn for_each_chunk(
         &self,
@@ -153,7 +172,7 @@ impl Model for Linear {
         h: &mut Vector,
         k: &mut Vector,
     ) {
-        let (weights, mean) = (self.split(x).0, 1.0 / batch.len() as f64);
+        let (weights, mean) = (self.split(x).0, 1.0 / batch.divisor());
         let (h_weights, h_biases) =
             h.entries_mut::<f64>().split_at_mut(self.features * self.outputs);
         h_biases.fill(0.0);
@@ -165,6 +184,8 @@ impl Model for Linear {
             chunk.differentiate(self.link);
             let residuals = &chunk.scores;
             if wanted != Wanted::Y {
+                let clipped = batch.clip.map(|clip| self.clipped(residuals, rows, clip));
+                let residuals = clipped.as_ref().unwrap_or(residuals);
                 let h_weights =
                     MatMut::from_row_major_slice_mut(h_weights, self.features, self.outputs);
                 let accumulate = if draws.start == 0 { Accum::Replace } else { Accum::Add };

@@ -10,6 +10,9 @@ use crate::math::{Precision, Vector};
 use crate::nn::{Convolution, Gradients, Image, Network, Scratch, cross_entropy};
 use crate::problem::{MAX_WIDTH, Wanted};
 
+/// Norms are found in `f32`, so records are clipped a little short of what the noise covers.
+const CLIP_MARGIN: f64 = 0.999;
+
 /// Reads the layers of a CNN, each key a list with an entry for each layer.
 pub(super) fn read_convolutions(keys: &mut Keys<'_>, unused: Option<&str>) -> Vec<Convolution> {
     // The paper's strides and padding fit only its own filter sizes.
@@ -112,11 +115,11 @@ impl Model for Neural {
         h: &mut Vector,
         k: &mut Vector,
     ) {
-        let mean = 1.0 / batch.len() as f32;
+        let mean = 1.0 / batch.divisor() as f32;
         let gradients = Gradients {
             parameters: (wanted != Wanted::Y).then(|| h.entries_mut()),
             inputs: (wanted != Wanted::X).then(|| k.entries_mut()),
-            clip: None,
+            clip: batch.clip.map(|clip| (CLIP_MARGIN * clip) as f32 * mean),
         };
         let scratch = &mut Scratch::acquire();
         self.network.backward(scratch, x.entries(), batch, gradients, |draw, outputs, slopes| {

@@ -7,7 +7,7 @@ use super::batch::{Batch, Examples};
 use crate::math::{Set, Vector};
 use crate::problem::objective::{ascend_to_maximum, ascend_within};
 use crate::problem::survey::spaced;
-use crate::problem::{DualSpace, Objective, Query};
+use crate::problem::{Clipped, DualSpace, Objective, Query, Sample, Wanted};
 
 pub(super) struct Shard {
     pub model: Arc<dyn Model>,
@@ -45,6 +45,10 @@ impl Objective for Shard {
         self.examples.len()
     }
 
+    fn as_clipped(&self) -> Option<&dyn Clipped> {
+        Some(self)
+    }
+
     fn start(&self, x: &mut Vector) {
         self.model.start(x);
     }
@@ -73,5 +77,16 @@ impl Objective for Shard {
         let quick = (self.set == Set::Free)
             .then(|| self.model.maximize_freely(x, &self.examples, self.gamma, y));
         quick.flatten().unwrap_or_else(|| ascend_to_maximum(self, x, y, 1.0 / mu))
+    }
+}
+
+impl Clipped for Shard {
+    fn clipped(&self, x: &Vector, y: &Vector, sample: Sample<'_>, h: &mut Vector, k: &mut Vector) {
+        if sample.records.is_empty() {
+            *h = h.zeros_like();
+            return;
+        }
+        let batch = Batch::perturbed(&self.examples, y, self.gamma, Some(sample.records));
+        self.model.gradient(x, &batch.bounded(sample), Wanted::Both, h, k);
     }
 }
