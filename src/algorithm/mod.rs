@@ -12,6 +12,7 @@ mod local;
 mod localization;
 mod mirror_descent;
 mod panic;
+mod theory;
 
 use bytemuck::Pod;
 use smallvec::SmallVec;
@@ -30,6 +31,7 @@ pub use local::{Local, Steps};
 pub use localization::Localization;
 pub use mirror_descent::MirrorDescent;
 pub use panic::AgentPanic;
+pub use theory::{Errors, Etas, Horizon, Theory};
 
 /// A `kind` of `[algorithm]`. The keys `eta_x`, `eta_y` and `batch` are read for it.
 pub trait Method: Clone + Send + Sync + 'static {

@@ -1,6 +1,9 @@
 //! The sampled Gaussian mechanism:
 //! `(Σ g·min(1, C/‖g‖₂) + zC·N(0, I)) / b` over a Poisson sample of expected size b.
 
+use std::collections::BTreeMap;
+
+use parking_lot::Mutex;
 use rand::RngExt;
 use rand_distr::{Exp1, StandardNormal};
 
@@ -32,7 +35,13 @@ impl Gaussian {
         let plain =
             Self { records, batch: batch.min(records), clip: f64::INFINITY, multiplier: 0.0 };
         let Some(Budget { epsilon, delta }) = budget else { return Ok(plain) };
-        let multiplier = Releases { rate: plain.rate(), steps, delta }.noise(epsilon)?;
+        // The runs of a sweep mostly share their plans.
+        static KNOWN: Mutex<BTreeMap<[u64; 4], f64>> = Mutex::new(BTreeMap::new());
+        let key = [epsilon.to_bits(), delta.to_bits(), plain.rate().to_bits(), steps];
+        let known = KNOWN.lock().get(&key).copied();
+        let releases = Releases { rate: plain.rate(), steps, delta };
+        let multiplier = known.map_or_else(|| releases.noise(epsilon), Ok)?;
+        KNOWN.lock().insert(key, multiplier);
         Ok(Self { clip, multiplier, ..plain })
     }
 

@@ -3,6 +3,7 @@
 mod bounded;
 pub mod convex;
 mod dual;
+pub mod gan;
 mod objective;
 mod picture;
 pub mod quadratic;
@@ -133,6 +134,11 @@ pub trait Problem: Send + Sync {
 
     /// Why `phi` at this point may not be the true maximum, if there is a reason.
     fn caveat(&self, _x_mean: &Vector) -> Option<String> {
+        None
+    }
+
+    /// The minimum of Φ or a lower bound on it, where it can be computed.
+    fn phi_min(&self) -> Option<f64> {
         None
     }
 

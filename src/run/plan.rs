@@ -10,7 +10,7 @@ use crate::engine::{AnyMethod, EngineKind, Layout, MAX_THREADS};
 use crate::input::form::{Count, Number};
 use crate::input::{InputError, memory};
 use crate::math::spread;
-use crate::measure;
+use crate::measure::{self, Guarantee};
 use crate::network::{Network, Schedule};
 use crate::privacy::Statement;
 use crate::problem::{Context, Problem};
@@ -52,6 +52,7 @@ pub struct Plan {
     pub memory: u64,
     /// Its privacy, if there is noise.
     pub statement: Option<Statement>,
+    pub(super) guarantee: Option<Guarantee>,
     pub(super) tuning: Option<Tuning>,
     pub(super) identity: Identity,
     /// Whether set-up and measures are worth spreading over the cores.
@@ -128,7 +129,9 @@ impl Plan {
         let statement = statement.transpose()?.flatten();
         statement.iter().for_each(|it| scenario.settle("privacy.delta", Number::Any, &it.delta));
         schedule.rounds.inspect(|&planned| scenario.plan_rounds(planned));
-        let columns = measure::columns(&*problem, scenario.algorithm.method.tracks());
+        let guarantee = spread(cores > 1, || scenario.apply_theory(&*problem, &network))?;
+        let mut columns = measure::columns(&*problem, scenario.algorithm.method.tracks());
+        columns.extend(guarantee.iter().flat_map(|_| Guarantee::COLUMNS));
         scenario.measure.check_columns(&columns)?;
         scenario.thin_rows(problem.row_cost(scenario.algorithm.batch));
 
@@ -173,6 +176,7 @@ impl Plan {
                 .collect(),
             identity: identity(&scenario, cache)?,
             is_spread: workers.min(cores) > 1,
+            guarantee,
             tuning: None,
             statement,
             scenario,

@@ -8,6 +8,7 @@ mod privacy;
 mod registry;
 mod shipped;
 mod sweep;
+mod theory;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -29,6 +30,7 @@ pub use measure::MeasureSettings;
 pub use registry::Registry;
 pub use shipped::{SHIPPED, Shipped};
 pub use sweep::Varied;
+pub use theory::TheorySettings;
 
 const MAX_ROUNDS: usize = 1_000_000_000_000;
 const MAX_WORKERS: usize = 4096;
@@ -62,6 +64,8 @@ pub struct Scenario {
     pub algorithm: AlgorithmSettings,
     /// `[privacy]`, if it is there.
     pub privacy: Option<PrivacySettings>,
+    /// `[theory]`.
+    pub theory: TheorySettings,
     /// `[measure]`.
     pub measure: MeasureSettings,
     /// `[output]`.
@@ -140,6 +144,7 @@ impl Scenario {
             source.regresses = problem.as_ref().is_some_and(|problem| problem.kind.regresses());
             source.is_secret = privacy.is_some_and(|privacy| privacy.is_guarantee(true));
         }
+        let theory = keys.table("theory", "The analysis of DGTA and DSGTA", TheorySettings::read);
         let about = "When to measure and when to stop";
         let measure = keys.table("measure", about, |keys| MeasureSettings::read(keys, rounds));
         let output = keys.table("output", "What to save", OutputSettings::read);
@@ -160,6 +165,7 @@ impl Scenario {
             data,
             algorithm: algorithm?,
             privacy,
+            theory,
             measure,
             output,
         })
@@ -171,14 +177,14 @@ impl Scenario {
         let mut schema = Keys::schema(|keys| Self::read(keys, &blank, registry));
         schema["$schema"] = json!("http://json-schema.org/draft-07/schema#");
         schema["title"] = json!("saddlestep scenario");
-        let mut variant = schema["properties"].clone();
-        variant["name"] =
-            json!({ "type": "string", "description": "Its label in tables and figures" });
         schema["properties"]["sweep"] = json!({
             "description": "Lists of values by dotted key; every combination is run",
             "type": "object",
             "additionalProperties": { "type": ["array", "object"], "minItems": 1 },
         });
+        let mut variant = schema["properties"].clone();
+        variant["name"] =
+            json!({ "type": "string", "description": "Its label in tables and figures" });
         schema["properties"]["variant"] = json!({
             "description": "Named runs, each crossed with the sweep; a table here replaces the scenario's",
             "type": "array",

@@ -5,6 +5,7 @@ use crate::algorithm::{Dgda, Dgta, Dsgta, FrankWolfe, GtDa, Localization, Method
 use crate::input::Kind;
 use crate::problem::ProblemKind;
 use crate::problem::convex::{Erm, Lasso, Linear, Median};
+use crate::problem::gan::Gan;
 use crate::problem::quadratic::Quadratic;
 use crate::problem::robust::Robust;
 
@@ -30,6 +31,7 @@ impl Default for Registry {
             .problem::<Lasso>()
             .problem::<Median>()
             .problem::<Erm>()
+            .problem::<Gan>()
     }
 }
 

@@ -21,7 +21,10 @@ pub const SHIPPED: &[Shipped] = shipped![
     "quadratic",
     "minibatch",
     "topologies",
-    "tracking",
+    "tracking", "private-rates", "private-robust",
+    "robustness",
+    "gan",
+    "theory",
     "paper-figure-1a",
     "paper-figure-1b",
 ];

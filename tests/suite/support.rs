@@ -30,6 +30,7 @@ eta_x = 0.05
 report = false
 "#;
 
+pub const LASSO: &str = "problem={ kind = 'lasso', dim = 20, records = 500, sparsity = 2 }";
 pub const DIGITS: &str = "data={ dataset = 'digits', test_fraction = 0.9 }";
 
 /// Overrides of [`BASE`] that between them run every method and every problem. Each is tested for
@@ -44,6 +45,52 @@ pub const CASES: &[&[&str]] = &[
         "problem={ kind = 'robust', model = 'softmax', gamma = 5, dual_set = 'ball', radius = 0.01 }",
         DIGITS,
         "algorithm={ kind = 'dsgta', eta_x = 0.1, batch = 7 }",
+    ],
+    &["algorithm.kind=gt-da"],
+    &["algorithm.eta_x=theory", "theory.columns=true"],
+    &[
+        "problem={ kind = 'robust', model = 'mlp', hidden = 9, gamma = 5, measure_records = 20, measure_test_records = 30, attack = 0.1, attack_steps = 2 }",
+        DIGITS,
+    ],
+    &[
+        "problem={ kind = 'robust', model = 'cnn', filters = [3, 5], sizes = 3, gamma = 5, measure_records = 10, measure_test_records = 30 }",
+        DIGITS,
+        "algorithm={ kind = 'dsgta', eta_x = 0.1, batch = 3 }",
+    ],
+    &[
+        "problem={ kind = 'gan', dim = 3, visible = [2, 1], generator = 5, discriminator = [4, 0, 7], records = 9, noise_samples = 8 }",
+        "algorithm={ kind = 'dsgta', eta_x = 0.02, batch = 3 }",
+    ],
+    &[LASSO, "algorithm={ kind = 'frank-wolfe', steps = 20 }", "privacy.epsilon=1"],
+    &[
+        LASSO,
+        "algorithm={ kind = 'frank-wolfe', estimator = 'tree', phases = 5 }",
+        "rounds=62",
+        "privacy.epsilon=1",
+    ],
+    &[
+        "problem={ kind = 'linear', dim = 70, records = 78, gamma = 0.5 }",
+        "algorithm={ kind = 'frank-wolfe', estimator = 'recursive', sharing = 'neighbors' }",
+        "privacy.epsilon=1",
+    ],
+    &[
+        "problem={ kind = 'median', dim = 9, records = 1000, gamma = 0.5 }",
+        "algorithm={ kind = 'mirror-descent', max_steps = 40 }",
+        "privacy.epsilon=1",
+    ],
+    &[
+        "problem={ kind = 'erm', loss = 'absolute', norm = 2, lipschitz = 4 }",
+        "data={ dataset = 'digits', test_fraction = 0.8 }",
+        "algorithm={ kind = 'localization', max_steps = 16 }",
+        "network.topology=complete",
+        "rounds=47",
+        "privacy={ epsilon = 8, reproducible = true }",
+    ],
+    &[
+        "problem={ kind = 'robust', model = 'softmax', gamma = 20 }",
+        DIGITS,
+        "algorithm={ kind = 'dsgta', eta_x = 0.1, batch = 2 }",
+        "privacy={ epsilon = 4, clip = 1, reproducible = true }",
     ],
 ];
 
