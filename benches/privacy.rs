@@ -11,7 +11,8 @@ use saddlestep::run::{Plan, Simulation};
 use saddlestep::scenario::{Draft, Registry};
 
 fn plan(tables: &str) -> Plan {
-    let text = format!("engine = 'pool'\nnetwork = {{ topology = 'complete', agents = 1 }}\n{tables}");
+    let text =
+        format!("engine = 'pool'\nnetwork = {{ topology = 'complete', agents = 1 }}\n{tables}");
     let draft = Draft::parse(&text, "bench.toml".as_ref()).unwrap();
     Plan::new(draft.resolve(&Registry::default()).unwrap()).unwrap()
 }
@@ -31,7 +32,9 @@ fn methods(criterion: &mut Criterion) {
                  privacy.epsilon = 1"
             ));
             group.bench_function(format!("{name}/{records}x{dim}"), |bencher| {
-                bencher.iter(|| Simulation::start(&plan).unwrap().advance(plan.scenario.rounds).unwrap());
+                bencher.iter(|| {
+                    Simulation::start(&plan).unwrap().advance(plan.scenario.rounds).unwrap()
+                });
             });
         }
     }

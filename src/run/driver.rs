@@ -199,11 +199,11 @@ impl Driver<'_> {
                     let agents = self.simulation.agents()?;
                     report::write_final_state(self.folder, &agents, scenario.output.y)?;
                     // A picture shows records, and their perturbations are nearly the records.
-let shows = scenario.output.report && !scenario.is_private();
-if shows && ending.0 != Status::Diverged {
+                    let shows = scenario.output.report && !scenario.is_private();
+                    if shows && ending.0 != Status::Diverged {
                         report::write_picture(self.folder, &*self.plan.problem, &agents)?;
                     }
-self.release(ending.0)?;
+                    self.release(ending.0)?;
                     return Ok(ending);
                 }
             }

@@ -64,8 +64,14 @@ impl Draft {
         let (sweep, mut axes) = (base.tree.remove("sweep"), Axes::new());
         sweep.iter().try_for_each(|sweep| collect_axes("sweep", sweep, &mut axes))?;
         axes.retain(|axis, _| !base.overrides.iter().any(|(key, _)| covers(key, axis)));
-        let count = axes.values().fold(1, |count: u64, values| count.saturating_mul(values.len() as u64));
-        InputError::check_limit(&place, "the number of runs", count.saturating_add(earlier), MAX_RUNS)?;
+        let count =
+            axes.values().fold(1, |count: u64, values| count.saturating_mul(values.len() as u64));
+        InputError::check_limit(
+            &place,
+            "the number of runs",
+            count.saturating_add(earlier),
+            MAX_RUNS,
+        )?;
         let mut runs = vec![(varied, base.clone())];
 
         // Whole tables first, so that a key inside one is not overwritten.
