@@ -64,7 +64,7 @@ pub(super) fn main(command: Command) -> Result<Status, RunError> {
     let findings = match command {
         Command::Epsilon { noise, plan } => return plan.print(|plan| plan.epsilon(noise)),
         Command::Noise { epsilon, plan } => return plan.print(|plan| plan.noise(epsilon)),
-        Command::Audit => [audit::exact(), audit::statistical(true)].concat(),
+        Command::Audit => [audit::exact(), audit::statistical()].concat(),
     };
     let row = |finding: &Finding| {
         let verdict = match (finding.fault, finding.is_as_expected()) {

@@ -90,8 +90,8 @@ fn lower_bound(plus: &[f64], minus: &[f64], threshold: f64) -> f64 {
     ((found - DELTA).max(0.0) / upper_bound(above(minus), minus.len())).ln()
 }
 
-/// The statistical audit of the Gaussian mechanism, with its right noise or with each fault.
-pub fn statistical(with_faults: bool) -> Vec<Finding> {
+/// The statistical audit of the Gaussian mechanism, with its right noise and with each fault.
+pub fn statistical() -> Vec<Finding> {
     let cases = [(None, 1.0), (Some("noise times 0.7"), 0.7), (Some("noise halved"), 0.5)];
     let audit = |(fault, factor)| {
         let (plus, minus) = (scores(100.0, factor), scores(-100.0, factor));
@@ -108,5 +108,5 @@ pub fn statistical(with_faults: bool) -> Vec<Finding> {
             allowed: 0.5..=1.0,
         }
     };
-    cases.into_iter().take(if with_faults { cases.len() } else { 1 }).map(audit).collect()
+    cases.into_iter().map(audit).collect()
 }

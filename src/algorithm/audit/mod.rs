@@ -43,7 +43,7 @@ pub fn exact() -> Vec<Finding> {
 pub use gaussian::statistical;
 
 /// One agent with `records` in the unit ℓ1 ball, and L = ε = 1.
-fn brief(dim: usize, records: usize, delta: f64) -> Brief {
+pub(super) fn brief(dim: usize, records: usize, delta: f64) -> Brief {
     let budget = Some(Budget { epsilon: 1.0, delta });
     Brief {
         dim,

@@ -240,3 +240,30 @@ impl Steps {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::algorithm::audit::brief;
+
+    #[test]
+    fn the_tree_of_three_phases_is_the_worked_one() {
+        let planner = Planner { brief: &brief(1, 1200, 0.0), smoothness: 1.0 };
+        let steps = planner.plan(Estimator::Tree, 3, 1200).unwrap().listed;
+        // A step's parent is the last one before it that wrote the slot which it reads.
+        let parent = |(at, step): (usize, &Step)| {
+            let wrote = |(slot, _)| steps[..at].iter().rposition(|earlier| earlier.slot == slot);
+            step.parent.and_then(wrote).map_or(0, |at| at + 1)
+        };
+        assert!(steps.iter().enumerate().map(parent).eq([0, 0, 2, 0, 4, 4, 6]));
+        let ends = [0, 100, 300, 400, 800, 900, 1100, 1200];
+        assert!(
+            steps
+                .iter()
+                .map(|step| step.records.clone())
+                .eq(ends.windows(2).map(|at| at[0]..at[1]))
+        );
+        let clamps = [1.0, 1.0, 4.0 / 3.0, 1.0, 0.8, 1.2, 4.0 / 7.0];
+        assert!(steps.iter().zip(clamps).all(|(step, clamp)| (step.clamp - clamp).abs() < 1e-15));
+    }
+}
