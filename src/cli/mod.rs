@@ -4,6 +4,7 @@ mod check;
 mod console;
 mod privacy;
 mod progress;
+mod report;
 mod run;
 mod topology;
 
@@ -38,6 +39,8 @@ enum Command {
         #[arg(long, required = true, value_name = "LIST")]
         topologies: Vec<String>,
     },
+    /// Make tables and plots from the folders of runs and studies
+    Report(report::Arguments),
     /// Validate a scenario; print its resolved settings and a memory estimate
     Check(ScenarioArguments),
     /// Describe a graph: agents, edges, spectral gap, degrees and diameter
@@ -103,6 +106,7 @@ fn dispatch(command: Command, registry: &Registry) -> Result<Status, RunError> {
             return run::main(&run, Some(&topologies), registry);
         }
         Command::Privacy(command) => return privacy::main(command),
+        Command::Report(arguments) => report::main(&arguments)?,
         Command::Check(arguments) => check::main(&arguments, registry)?,
         Command::Topology(arguments) => topology::main(&arguments)?,
         Command::Schema => format!("{:#}", Scenario::schema(registry)),

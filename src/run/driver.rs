@@ -103,6 +103,7 @@ fn begin(plan: &Plan, eta_y: Option<f64>, folder: &Path) -> Result<(), OutputErr
     {
         std::fs::remove_file(path).map_err(OutputError::on(path))?;
     }
+    report::remove_report(folder)?;
     Manifest::write(plan, eta_y, folder)?;
     let mut scenario = plan.scenario.clone();
     if !plan.method.is_on_ball() {
@@ -129,6 +130,7 @@ fn finish(
 ) -> Result<Summary, RunError> {
     let wall_seconds = last.get("wall_seconds").unwrap_or(0.0);
     report::write_latency_log(folder, latencies, Duration::from_secs_f64(wall_seconds))?;
+    report::write_edges(folder, &plan.network, &last)?;
     let summary = Summary {
         format: FORMAT,
         not_private: plan.scenario.is_private().then(|| report::NOT_PRIVATE.into()),

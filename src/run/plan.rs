@@ -172,7 +172,7 @@ impl Plan {
                 .into_iter()
                 .chain(shards.map(|shards| shards.describe()))
                 .chain(problem.measured_on().map(|records| format!("measured on {records}")))
-                .chain(statement.iter().map(Statement::to_string))
+                .chain(statement.iter().map(|statement| statement.claim.clone()))
                 .collect(),
             identity: identity(&scenario, cache)?,
             is_spread: workers.min(cores) > 1,

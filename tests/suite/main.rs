@@ -12,6 +12,7 @@ mod network;
 mod neural;
 mod privacy;
 mod problems;
+mod report;
 mod resume;
 mod scenarios;
 mod studies;
