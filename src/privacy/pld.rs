@@ -4,7 +4,9 @@
 //! `(1−r)N(0, z²) + rN(−1, z²)`. The pair is symmetric, so one direction is enough. Its curve δ(ε)
 //! is joined by chords at a grid of losses, which can only overstate it.
 
-use realfft::RealFftPlanner;
+use faer::c64;
+use phastft::fft_f64_dit_with_planner;
+use phastft::planner::{Direction, PlannerDit64};
 
 use super::accountant::{Releases, tail};
 
@@ -70,16 +72,22 @@ impl Grid {
         })
     }
 
-    /// The masses of the sum of `steps` losses, by its remainder modulo `len`, times `len`.
-    fn compose(&self, steps: u32, len: usize) -> Option<Vec<f64>> {
-        let mut planner = RealFftPlanner::new();
-        let (forward, inverse) = (planner.plan_fft_forward(len), planner.plan_fft_inverse(len));
-        let (mut cells, mut spectrum) = (forward.make_input_vec(), forward.make_output_vec());
-        self.cells().for_each(|(i, mass)| cells[i.rem_euclid(len as i64) as usize] += mass);
-        forward.process(&mut cells, &mut spectrum).ok()?;
-        spectrum.iter_mut().for_each(|value| *value = value.powu(steps));
-        inverse.process(&mut spectrum, &mut cells).ok()?;
-        Some(cells)
+    /// The masses of the sum of `steps` losses, by its remainder modulo `len`.
+    fn compose(&self, steps: u32, len: usize) -> Vec<f64> {
+        // The library's real transform finds its twiddles by a recurrence, too roughly for a small δ.
+        let planner = PlannerDit64::new(len);
+        let (mut real, mut imaginary) = (vec![0.0; len], vec![0.0; len]);
+        self.cells().for_each(|(i, mass)| real[i.rem_euclid(len as i64) as usize] += mass);
+        fft_f64_dit_with_planner(&mut real, &mut imaginary, Direction::Forward, &planner);
+        // The power of nearly every frequency vanishes.
+        let least = 1e-60f64.powf(2.0 / f64::from(steps));
+        for (re, im) in real.iter_mut().zip(&mut imaginary) {
+            let value = c64::new(*re, *im);
+            let power = if value.norm_sqr() < least { c64::ZERO } else { value.powu(steps) };
+            (*re, *im) = (power.re, power.im);
+        }
+        fft_f64_dit_with_planner(&mut real, &mut imaginary, Direction::Inverse, &planner);
+        real
     }
 }
 
@@ -88,14 +96,14 @@ pub(super) fn epsilon(Releases { rate, steps, delta }: Releases, noise: f64) -> 
     let (grid, spill) = (Grid::new(rate, noise), 1e-4 * delta);
     let [low, high] = grid.range(steps as f64, spill);
     let len = Some(high - low + 2.0).filter(|&len| len <= MAX_CELLS as f64)?;
-    let len = (len.ceil() as usize).next_power_of_two();
-    let cells = grid.compose(u32::try_from(steps).ok()?, len)?;
+    let len = (len.ceil() as usize).max(64).next_power_of_two();
+    let cells = grid.compose(u32::try_from(steps).ok()?, len);
 
     // Down the grid: `spent` is δ at this loss, and `weight` is Σ mass(y)·e^(loss − y) over y ≥ loss.
     let (mut spent, mut weight) = (steps as f64 * grid.beyond + 2.0 * spill, 0.0);
     let (first, fall) = (low.floor() as i64, -(-grid.width).exp_m1());
     for index in (first.max(1)..first + len as i64).rev() {
-        weight += cells[index as usize % len].max(0.0) / len as f64;
+        weight += cells[index as usize % len].max(0.0);
         if spent + fall * weight > delta || (index == first && index > 1) {
             let below = (-(delta - spent) / weight).ln_1p().max(-grid.width);
             return Some(index as f64 * grid.width + below);
