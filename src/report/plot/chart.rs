@@ -12,6 +12,8 @@ use super::{FONT_SIZE, INK, PX, Pen, Scale, font};
 
 /// The height of a chart without its legend.
 const HEIGHT: i32 = 290 * PX;
+/// More dots than this are a cloud, and are drawn small.
+const CLOUD: usize = 100;
 
 type Point = (f64, f64);
 pub type Frame<'a, 'b> = ChartContext<'a, &'b Canvas, Cartesian2d<Axis, Axis>>;
@@ -111,8 +113,9 @@ impl Chart {
         for &(x, low, high) in series.whiskers.iter().filter(|of| self.shows(&(of.0, of.2))) {
             area.draw(&PathElement::new([(x, low), (x, high)], color.stroke_width(12)))?;
         }
+        let radius = if series.dots.len() > CLOUD { 15 } else { 35 };
         let mut dots = shown(&series.dots).into_iter().chain(lone);
-        dots.try_for_each(|point| area.draw(&Circle::new(point, 35, color.filled())))
+        dots.try_for_each(|point| area.draw(&Circle::new(point, radius, color.filled())))
     }
 }
 
