@@ -58,9 +58,7 @@ impl Draft {
     /// Every combination of its sweep, which follow `earlier` runs.
     fn swept(self, varied: Varied, earlier: u64) -> Result<Vec<(Varied, Self)>, InputError> {
         let mut base = self;
-        for (key, value) in base.overrides.extract_if(.., |(key, _)| covers("sweep", key)) {
-            base.tree.set(&key, value);
-        }
+        base.overrides.retain(|(key, _)| !covers("sweep", key));
         let place = base.tree.place_of("sweep").clone();
         let (sweep, mut axes) = (base.tree.remove("sweep"), Axes::new());
         sweep.iter().try_for_each(|sweep| collect_axes("sweep", sweep, &mut axes))?;

@@ -83,7 +83,7 @@ pub const CASES: &[&[&str]] = &[
         "data={ dataset = 'digits', test_fraction = 0.8 }",
         "algorithm={ kind = 'localization', max_steps = 16 }",
         "network.topology=complete",
-        "rounds=47",
+        "rounds=42",
         "privacy={ epsilon = 8, reproducible = true }",
     ],
     &[
