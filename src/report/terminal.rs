@@ -69,7 +69,11 @@ pub fn run(summary: &Summary) -> String {
     } else {
         String::new()
     };
-    format!("{}\n\n{facts}{latencies}", summary.headline())
+    let privacy = (summary.privacy.as_ref()).map(|statement| {
+        wrap(&format!("Privacy: {statement}. The figures above are not private."))
+    });
+    let privacy = privacy.map(|text| format!("\n\n{text}")).unwrap_or_default();
+    format!("{}\n\n{facts}{latencies}{privacy}", summary.headline())
 }
 
 /// A single run in full, or else the ranking.

@@ -22,6 +22,8 @@ pub const SHIPPED: &[Shipped] = shipped![
     "minibatch",
     "topologies",
     "tracking",
+    "private-rates",
+    "private-robust",
     "robustness",
     "gan",
     "theory",

@@ -40,7 +40,7 @@ fn label(varied: &Varied) -> String {
         "variant" | "network.topology" | "algorithm.kind" => value.clone(),
         _ => format!("{key} = {value}"),
     };
-    varied.iter().map(part).collect::<Vec<_>>().join(", ")
+    varied.iter().filter(|(_, value)| !value.is_empty()).map(part).collect::<Vec<_>>().join(", ")
 }
 
 /// Runs that have all been checked.

@@ -29,6 +29,9 @@ impl Study {
         let index = StudyIndex { format: FORMAT, name: self.name.clone(), runs: entries };
         remove_report(folder.path())?;
         write_json(&folder.path().join(StudyIndex::NAME), &index)?;
+        if self.cases.iter().any(|case| case.scenario.is_private()) {
+            crate::report::mark_not_private(folder.path())?;
+        }
         let claim = |at: usize| {
             Folder::claim(&folder.path().join(&index.runs[at].folder), Some(Manifest::NAME))
         };

@@ -61,7 +61,10 @@ fn families<'a>(groups: &[&'a Group], key: &str) -> Families<'a> {
             others.retain(|key, _| !key.starts_with("network"));
             group.mean(|summary| summary.spectral_gap).map(|gap| gap.value)
         } else {
-            others.shift_remove(key).and_then(|value| value.parse().ok())
+            others
+                .shift_remove(key)
+                .and_then(|value| value.parse().ok())
+                .filter(|x: &f64| x.is_finite())
         };
         families.entry(label(&others)).or_default().extend(x.map(|x| (x, group)));
     }
@@ -83,7 +86,8 @@ fn quantities<'a>(groups: &[&'a Group], key: &str) -> Vec<Quantity<'a>> {
         endings: &[Status::Converged],
     });
     let is_missed = groups.iter().any(|group| group.count(&[Status::Finished]) > 0);
-    let last = main_measure(groups).filter(|_| is_missed).map(|column| Quantity {
+    let is_drawn = is_missed && super::rates::column(groups, key).is_none();
+    let last = main_measure(groups).filter(|_| is_drawn).map(|column| Quantity {
         column,
         title: format!("final {}", measure_title(column)),
         unit: Unit::Number,
