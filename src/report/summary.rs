@@ -67,6 +67,10 @@ pub struct Tuning {
     pub eta_y: Option<f64>,
     /// What it minimized.
     pub goal: String,
+    /// The `rounds` that the choice is best for, unless a trial met its goal sooner.
+    pub horizon: Option<u64>,
+    /// Whether any trial ended without diverging.
+    pub is_stable: bool,
     /// The seed of the trials' mini-batches, which no scenario can have.
     pub seed: u64,
     /// The trial runs.
@@ -116,6 +120,8 @@ pub struct Summary {
     pub rounds_per_second: Option<f64>,
     /// The target, by column; empty without one.
     pub target: IndexMap<String, f64>,
+    /// The budget, by running total; empty without one.
+    pub budget: IndexMap<String, f64>,
     /// The last row of `metrics.csv`.
     #[serde(rename = "final")]
     pub last: Row,
@@ -135,6 +141,8 @@ pub struct Summary {
     pub latency: IndexMap<String, Percentiles>,
     /// What the run warned of.
     pub warnings: Vec<String>,
+    /// What to keep in mind when setting its costs beside another run's.
+    pub cautions: Vec<String>,
 }
 
 impl Summary {

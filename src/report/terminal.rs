@@ -1,6 +1,7 @@
 //! The tables that the commands print.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use comfy_table::CellAlignment;
 use comfy_table::presets::NOTHING;
@@ -10,8 +11,11 @@ use super::ranking::{Ranking, Table};
 use super::{Results, Summary};
 use crate::engine::Latency;
 
-/// The most characters in a line of a ranking.
-const WIDTH: usize = 120;
+/// The most characters in a line: the terminal's width, or this many where there is none.
+static WIDTH: LazyLock<usize> = LazyLock::new(|| {
+    terminal_size::terminal_size_of(std::io::stdout())
+        .map_or(120, |(width, _)| width.0.max(40).into())
+});
 
 /// Rows in columns: the first `labels` to the left, the rest to the right.
 pub fn table(labels: usize, rows: impl IntoIterator<Item = Vec<String>>) -> String {
@@ -73,7 +77,9 @@ pub fn run(summary: &Summary) -> String {
         wrap(&format!("Privacy: {statement}. The figures above are not private."))
     });
     let privacy = privacy.map(|text| format!("\n\n{text}")).unwrap_or_default();
-    format!("{}\n\n{facts}{latencies}{privacy}", summary.headline())
+    let cautions: String =
+        summary.cautions.iter().map(|caution| format!("\n\n{}.", wrap(caution))).collect();
+    format!("{}{cautions}\n\n{facts}{latencies}{privacy}", summary.headline())
 }
 
 /// A single run in full, or else the ranking.
@@ -89,7 +95,7 @@ fn ranking(ranking: &Ranking) -> String {
         let mut labels = block.labels - 1;
         // Names too wide to repeat in each part give way to numbers.
         let names = table(labels, rows.iter().map(|row| row[..labels].to_vec()));
-        if !is_within(&names, WIDTH / 2) {
+        if !is_within(&names, *WIDTH / 2) {
             let numbers = ["row".into()].into_iter().chain((1..).map(|row: u64| row.to_string()));
             rows.iter_mut().zip(numbers).for_each(|(row, number)| row.insert(0, number));
             labels = 1;
@@ -97,7 +103,7 @@ fn ranking(ranking: &Ranking) -> String {
         let part = |columns: Range<usize>| {
             table(labels, rows.iter().map(|row| [&row[..labels], &row[columns.clone()]].concat()))
         };
-        let fits = |columns| is_within(&part(columns), WIDTH);
+        let fits = |columns| is_within(&part(columns), *WIDTH);
         let (mut parts, mut start, count) = (vec![wrap(&block.title)], labels, rows[0].len());
         loop {
             let end =
@@ -117,7 +123,7 @@ fn ranking(ranking: &Ranking) -> String {
 }
 
 fn wrap(text: &str) -> String {
-    format::wrap(&terminal_text(text), |line| is_within(line, WIDTH)).join("\n")
+    format::wrap(&terminal_text(text), |line| is_within(line, *WIDTH)).join("\n")
 }
 
 fn is_within(text: &str, width: usize) -> bool {

@@ -4,6 +4,7 @@ use std::io::Write;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use super::cautions::cautions;
 use super::checkpoint::{self, Checkpoint, Written};
 use super::{Manifest, Plan, RunError, Simulation, Watcher, cores, secrecy};
 use crate::engine::{EngineError, Latencies};
@@ -150,6 +151,8 @@ fn finish(
         model_seconds: last.get("model_seconds").unwrap_or(0.0),
         rounds_per_second: (wall_seconds > 0.0).then(|| last.round() as f64 / wall_seconds),
         target: plan.scenario.measure.target.iter().cloned().collect(),
+        budget: plan.scenario.measure.budget.iter().cloned().collect(),
+        cautions: cautions(plan, status, &last),
         last,
         measured_on: plan.problem.measured_on(),
         constants: spread(plan.is_spread, || plan.problem.constants())

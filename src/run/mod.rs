@@ -1,6 +1,7 @@
 //! One run: from a scenario to agents, through their rounds, to a folder of results.
 
 mod cache;
+mod cautions;
 mod checkpoint;
 mod driver;
 mod manifest;

@@ -68,12 +68,16 @@ impl MeasureSettings {
                 return Err(InputError::key(format!("measure.{key}.{name}"), reason));
             }
         }
-        match self.target.iter().find(|(name, level)| is_better_when_higher(name) && *level > 1.0) {
-            Some((name, _)) => {
-                Err(InputError::key(format!("measure.target.{name}"), "is a share, from 0 to 1"))
+        for (name, level) in &self.target {
+            let is_distance = name.ends_with("_sq") || name.ends_with("_error");
+            let refuse = |reason| Err(InputError::key(format!("measure.target.{name}"), reason));
+            if is_better_when_higher(name) && *level > 1.0 {
+                return refuse("is a share, from 0 to 1");
+            } else if is_distance && *level < 0.0 {
+                return refuse("is a squared distance, and never below 0");
             }
-            None => Ok(()),
         }
+        Ok(())
     }
 
     /// The first round at or after `round` that gets a row, wherever the run ends.

@@ -88,7 +88,13 @@ impl Study {
                 )?;
                 let (agents, others) =
                     (study.cases[first].agents, study.cases[study.cases.len() - 1].agents);
-                if agents != others {
+                if varied
+                    .get("network.agents")
+                    .is_some_and(|swept| swept.parse() != Ok(others as f64))
+                {
+                    let reason = format!("is swept, but {graph} has {others} agents of its own");
+                    return Err(draft.locate(InputError::key("network.agents", reason)));
+                } else if agents != others {
                     return Err(InputError::on_command_line(format!(
                         "{} has {agents} agents and {graph} has {others}, so they would solve different problems; \
                          `--set network.agents=N` sizes the named topologies",
@@ -151,6 +157,13 @@ impl Study {
     /// The folder for its results: `out`, or else a new one. Only to `resume` may it hold any.
     pub fn claim(&self, out: Option<&Path>, resume: bool) -> Result<Folder, RunError> {
         let marker = if self.is_single() { Manifest::NAME } else { StudyIndex::NAME };
+        if let Some(out) =
+            out.filter(|out| resume && !self.is_single() && out.join(Manifest::NAME).exists())
+        {
+            let message = "this folder holds a single run, and the scenario is a study; to be able to add seeds later, \
+                           start with `[sweep]` and `seed = [0]`";
+            return Err(InputError::in_file(out, message).into());
+        }
         Ok(out.map_or_else(
             || Folder::fresh(&self.name),
             |out| Folder::claim(out, resume.then_some(marker)),

@@ -73,8 +73,8 @@ pub fn tune(plan: &Plan, watcher: &dyn Watcher) -> Result<Option<Tuning>, Engine
         trials: 0,
         rounds: 0,
     };
-    let best = match search.run() {
-        Ok(best) => search.steps(best),
+    let (best, score) = match search.run() {
+        Ok(best) => (search.steps(best), search.scores[&best]),
         Err(Halt::Interrupted) => return Ok(None),
         Err(Halt::Failed(error)) => return Err(error),
     };
@@ -88,6 +88,9 @@ pub fn tune(plan: &Plan, watcher: &dyn Watcher) -> Result<Option<Tuning>, Engine
             "rounds to the target"
         }
         .into(),
+        horizon: Some(plan.scenario.rounds)
+            .filter(|_| !matches!(score, Score::Reached(..)) && !search.is_budget_spent),
+        is_stable: !matches!(score, Score::Diverged(_)),
         seed: search.seed,
         trials: search.trials,
         rounds: search.rounds,

@@ -151,3 +151,44 @@ fn runs_whose_latencies_count_have_the_machine_to_themselves() {
     );
     assert!(most_at_once(sweep("engine=pool")) >= saddlestep::run::cores().min(2));
 }
+
+#[test]
+fn a_ranking_says_when_its_costs_could_mislead() {
+    let notes = |overrides: &[&str]| {
+        let sweep = ["sweep.network.topology=['ring', 'complete']", "rounds=2000", "engine=pool"];
+        Sandbox::new().ok("run base.toml", &[&sweep, overrides].concat()).out.replace('\n', " ")
+    };
+    let (target, budget) = ("measure.target.grad_phi_sq=1e-9", "measure.budget.bytes=2e5");
+    let cases: [(&[&str], &str); 6] = [
+        (&[target, "measure.every=500"], "Rows are far apart"),
+        (&[budget, "measure.every=500"], "past its budget"),
+        (&[budget, "rounds=10"], "before its budget"),
+        (&["measure.target.consensus_error=1e-9"], "held at the start"),
+        (&["sweep.seed=[1, 2]", "problem.seed=1"], "the same run"),
+        (
+            &["algorithm={ kind = 'dgta', eta_x = 'tune', eta_y = 50 }", "problem.dual_set=none"],
+            "Every trial",
+        ),
+    ];
+    let plain = notes(&[target, "sweep.seed=[1, 2]"]) + &notes(&[budget]);
+    assert!(
+        plain.contains("consensus_error") && plain.contains("on a budget of 2.000e5 bytes"),
+        "{plain}"
+    );
+    for (overrides, note) in cases {
+        assert!(notes(overrides).contains(note) && !plain.contains(note), "{note}");
+    }
+
+    let sandbox = Sandbox::new();
+    let tuned = |rounds| {
+        sandbox.ok("run base.toml --out out --resume", &["algorithm.eta_x=tune", rounds]).out
+    };
+    assert!(
+        !tuned("rounds=20").contains("tuned for another")
+            && tuned("rounds=60").contains("tuned for another")
+    );
+    sandbox.write("path.txt", "0 1\n1 2\n");
+    sandbox
+        .run("compare base.toml --topologies path.txt", &["sweep.network.agents=[3, 4]"])
+        .expect(2, &["is swept"]);
+}

@@ -29,7 +29,7 @@ fn tuning_needs_at_most_one_and_a_half_times_the_rounds_of_an_exhaustive_grid() 
         &["network={ topology = 'star', agents = 9 }", "problem.heterogeneity=3", "seed=2"],
         &[
             "network={ topology = 'torus', agents = 16 }",
-            "problem.kappa=30",
+            "problem.kappa=12",
             "problem.dual_set=none",
         ],
         &["network={ topology = 'path', agents = 10 }", "problem.heterogeneity=0.1", "seed=3"],
@@ -116,4 +116,21 @@ fn compare_tunes_each_topology_and_the_resolved_scenario_repeats_the_choice() {
     assert!(number(&runs[1], "tuned_eta_x") > 3.0 * number(&runs[0], "tuned_eta_x"));
     sandbox.ok("run out/001-ring/scenario.toml --out again", &[]);
     sandbox.assert_same_run("again", "out/001-ring");
+}
+
+#[test]
+fn the_cost_to_a_target_grows_with_kappa() {
+    let rounds = |kappa| {
+        let plan = plan(&[
+            "network.topology=complete",
+            "rounds=1e5",
+            "engine=pool",
+            "algorithm.eta_x=tune",
+            TARGET,
+            kappa,
+        ]);
+        let tuning = tune(&plan, &Unwatched).unwrap().unwrap();
+        rounds_to_target(&plan, tuning.eta_x.unwrap(), None, 100_000).unwrap()
+    };
+    assert!(rounds("problem.kappa=300") > 5 * rounds("problem.kappa=30"));
 }

@@ -1,6 +1,6 @@
 //! Random instances. Each coefficient is a common part plus `heterogeneity` times the agent's own.
 
-use faer::{Mat, Scale};
+use faer::{Col, Mat, Scale};
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
@@ -29,6 +29,9 @@ pub(super) struct Generated {
     curvature: Mat<f64>,
     /// `B`, `a` and `c` side by side as `[a B; 0 cᵀ]`, standard normal and as wide as any agent needs.
     rest: Mat<f64>,
+    /// With `kappa`, the direction in which the mean `A` is flattest. Its curvature falls with μ and
+    /// no `B` reaches it, so Φ gets harder as κ grows. A small μ alone would not do that.
+    flat: Option<Col<f64>>,
 }
 
 fn normal(rows: usize, columns: usize, stream: &mut Stream) -> Mat<f64> {
@@ -58,8 +61,9 @@ impl Recipe {
             Scale(0.5) * (&mean + mean.transpose()) - Scale(1.0 / agents as f64) * own_sum;
         let rest = normal(dim + 1, widest + 1, &mut common);
 
+        let flat = (self.kappa.is_some() && dim > 1).then(|| basis.col(dim - 1).to_owned());
         let mut instance =
-            Generated { recipe: self.clone(), agents, seed, mu: 1.0, curvature, rest };
+            Generated { recipe: self.clone(), agents, seed, mu: 1.0, curvature, rest, flat };
         if let Some(kappa) = self.kappa {
             instance.choose_mu(kappa);
         }
@@ -86,8 +90,8 @@ impl Recipe {
 }
 
 impl Generated {
-    /// Solves `L(μ) = κμ` by the secant method. L is convex in μ with a slope of at most 1, so the
-    /// iterates rise to the root from μ = 0.
+    /// Solves `L(μ) = κμ` by the secant method. The slope of L is within ±1 and κ is above 1, so
+    /// there is one root.
     fn choose_mu(&mut self, kappa: f64) {
         let mut excess = |mu: f64| {
             self.mu = mu;
@@ -128,7 +132,7 @@ impl Instance for Generated {
         // A normal d×p matrix has a norm near √d + √p. B keeps its norm as the agents grow unlike.
         let (root_dim, root_dual_dim) = ((dim as f64).sqrt(), (dual_dim as f64).sqrt());
         let coupling_scale = 1.0 / ((root_dim + root_dual_dim) * (1.0 + spread * spread).sqrt());
-        Terms {
+        let mut terms = Terms {
             curvature: self.recipe.own_curvature(self.seed, agent) + &self.curvature,
             a: (0..dim).map(|row| entry(row, 0) / root_dim).collect(),
             coupling: Mat::from_fn(dim, dual_dim, |row, column| {
@@ -136,6 +140,11 @@ impl Instance for Generated {
             }),
             c: (0..dual_dim).map(|column| entry(dim, column + 1) / root_dual_dim).collect(),
             mu: self.mu,
+        };
+        if let Some(flat) = &self.flat {
+            terms.curvature += Scale(0.5 * (self.mu.min(1.0) - 1.0)) * flat * flat.transpose();
+            terms.coupling -= flat * (flat.transpose() * &terms.coupling);
         }
+        terms
     }
 }

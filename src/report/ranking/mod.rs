@@ -3,10 +3,10 @@
 mod export;
 mod table;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
-use super::format::Unit;
-use super::results::{Group, Results, main_measure, measures};
+use super::format::{Unit, number};
+use super::results::{Group, Results, Run, main_measure, measures};
 use super::statistics::extent;
 use super::{Status, Tuning};
 use crate::engine::Latency;
@@ -28,9 +28,11 @@ impl Ranking {
         let tables: Vec<_> = ranked(results).iter().map(|groups| table(groups)).collect();
         let is_bound = |value: &Value| matches!(value, Value::AtLeast(_));
         let mut values = tables.iter().flat_map(|of| &of.columns).flat_map(|of| &of.values);
+        let pending = results.pending
+            + results.groups.iter().map(|group| group.count(&[Status::Interrupted])).sum::<usize>();
         let notes = [
-            (results.pending > 0).then(|| {
-                let (pending, all) = (results.pending, results.pending + results.runs().count());
+            (pending > 0).then(|| {
+                let all = results.pending + results.runs().count();
                 format!("Incomplete: {pending} of {all} runs have not ended. `--resume` continues.")
             }),
             (tables.len() > 1).then(|| "Runs with different targets are ranked apart.".into()),
@@ -42,8 +44,37 @@ impl Ranking {
             }),
             results.crowding(),
         ];
-        Self { notes: notes.into_iter().flatten().collect(), tables }
+        Self { notes: cautions(results).chain(notes.into_iter().flatten()).collect(), tables }
     }
+}
+
+/// Each caution once, with the rows that it is about.
+fn cautions(results: &Results) -> impl Iterator<Item = String> {
+    const NAMED: usize = 4;
+    let mut rows = IndexMap::<&str, IndexSet<String>>::new();
+    for group in &results.groups {
+        let outcome = |run: &Run| {
+            run.summary.measures().map(|name| run.summary.last.get(name)).collect::<Vec<_>>()
+        };
+        let is_repeated = group.runs.len() > 1
+            && group.runs.iter().all(|run| outcome(run) == outcome(&group.runs[0]));
+        let repeated = is_repeated
+            .then_some("Every seed gave the same run, so they are not independent samples");
+        for caution in group
+            .runs
+            .iter()
+            .flat_map(|run| &run.summary.cautions)
+            .map(String::as_str)
+            .chain(repeated)
+        {
+            rows.entry(caution).or_default().insert(group.name());
+        }
+    }
+    rows.into_iter().map(|(caution, names)| match names.len() {
+        all if all == results.groups.len() => format!("{caution}."),
+        ..=NAMED => format!("{caution} ({}).", Vec::from_iter(names).join("; ")),
+        count => format!("{caution} ({count} rows)."),
+    })
 }
 
 /// The groups that share each target, best first.
@@ -128,7 +159,9 @@ fn table(groups: &[&Group]) -> Table {
     let is_telling = |name: &&str| {
         let is_judge =
             Some(*name) == measure || groups[0].runs[0].summary.target.contains_key(*name);
-        if is_judge { !is_settled } else { is_better_when_higher(name) }
+        // Other measures are taken at the agents' mean, and say nothing of whether they agree.
+        let is_unchecked = *name == "consensus_error" && !target.is_empty();
+        if is_judge { !is_settled } else { is_unchecked || is_better_when_higher(name) }
     };
     columns.extend(
         measures(groups).into_iter().filter(is_telling).map(|name| {
@@ -159,11 +192,26 @@ fn table(groups: &[&Group]) -> Table {
         median("message_p50", "message p50", Latency::Message),
         median("barrier_p50", "barrier p50", Latency::Barrier),
     ]);
+    let budget = &groups[0].runs[0].summary.budget;
+    let is_equal =
+        groups.iter().flat_map(|group| &group.runs).all(|run| run.summary.budget == *budget);
+    let limits: Vec<_> = budget
+        .iter()
+        .filter(|_| is_equal)
+        .map(|(total, level)| format!("{} {total}", number(*level)))
+        .collect();
+    let within = if limits.is_empty() {
+        String::new()
+    } else {
+        format!(", on a budget of {}", limits.join(" or "))
+    };
     let title = match measure {
         _ if !target.is_empty() => {
-            format!("Cost to reach {target}, soonest in modelled time first")
+            format!("Cost to reach {target}{within}, soonest in modelled time first")
         }
-        Some(measure) => format!("Final {measure}, best first, and the cost of the whole run"),
+        Some(measure) => {
+            format!("Final {measure}{within}, best first, and the cost of the whole run")
+        }
         None => "No run took a measure".into(),
     };
     Table { title, target, labels, columns }

@@ -94,7 +94,7 @@ pub struct Results {
     pub(super) title: String,
     /// At least one, in the order of the study.
     pub(super) groups: Vec<Group>,
-    /// The runs of studies that have not ended.
+    /// The runs of studies that have no results yet.
     pub(super) pending: usize,
 }
 
