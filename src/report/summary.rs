@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::format;
 use crate::engine::{Latencies, Latency};
 use crate::measure::{Row, TOTALS};
+use crate::privacy::Statement;
 use crate::problem::Constants;
 
 /// How a run ended.
@@ -66,6 +67,10 @@ pub struct Tuning {
     pub eta_y: Option<f64>,
     /// What it minimized.
     pub goal: String,
+    /// The `rounds` that the choice is best for, unless a trial met its goal sooner.
+    pub horizon: Option<u64>,
+    /// Whether any trial ended without diverging.
+    pub is_stable: bool,
     /// The seed of the trials' mini-batches, which no scenario can have.
     pub seed: u64,
     /// The trial runs.
@@ -81,6 +86,9 @@ pub struct Tuning {
 pub struct Summary {
     /// The version of the result files' format.
     pub format: u32,
+    /// For a private run, the warning that this file is not covered.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub not_private: Option<String>,
     /// The version of saddlestep.
     pub version: String,
     /// How it ended.
@@ -112,6 +120,8 @@ pub struct Summary {
     pub rounds_per_second: Option<f64>,
     /// The target, by column; empty without one.
     pub target: IndexMap<String, f64>,
+    /// The budget, by running total; empty without one.
+    pub budget: IndexMap<String, f64>,
     /// The last row of `metrics.csv`.
     #[serde(rename = "final")]
     pub last: Row,
@@ -121,6 +131,9 @@ pub struct Summary {
     /// The problem's curvature, where known.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub constants: Option<Constants>,
+    /// The privacy statement, if there was noise.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub privacy: Option<Statement>,
     /// The search for step sizes, if there was one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tuning: Option<Tuning>,
@@ -128,6 +141,8 @@ pub struct Summary {
     pub latency: IndexMap<String, Percentiles>,
     /// What the run warned of.
     pub warnings: Vec<String>,
+    /// What to keep in mind when setting its costs beside another run's.
+    pub cautions: Vec<String>,
 }
 
 impl Summary {

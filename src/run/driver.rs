@@ -4,8 +4,9 @@ use std::io::Write;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use super::cautions::cautions;
 use super::checkpoint::{self, Checkpoint, Written};
-use super::{Manifest, Plan, RunError, Simulation, Watcher, cores};
+use super::{Manifest, Plan, RunError, Simulation, Watcher, cores, secrecy};
 use crate::engine::{EngineError, Latencies};
 use crate::input::form::Number;
 use crate::math::spread;
@@ -35,8 +36,15 @@ pub fn execute(
     watcher: &dyn Watcher,
 ) -> Result<Summary, RunError> {
     let folder = folder.path();
-    Manifest::read(folder)?.map(|manifest| manifest.admit(plan, folder)).transpose()?;
+    let manifest = Manifest::read(folder)?;
+    manifest.as_ref().map(|manifest| manifest.admit(plan, folder)).transpose()?;
     let saved = Checkpoint::open(folder, plan)?;
+    if let Some(manifest) = manifest.filter(|_| plan.scenario.is_guarantee()) {
+        if let Some(summary) = manifest.outcome(plan, folder)? {
+            return Ok(summary);
+        }
+        secrecy::check_replay(plan, folder, saved.is_some())?;
+    }
     let mut simulation = match Simulation::start(plan) {
         Err(RunError::Engine(error)) => return record_failure(plan, folder, &error),
         started => started?,
@@ -51,6 +59,11 @@ pub fn execute(
         .filter(|&eta| agents.iter().all(|agent| agent.local.eta_y == eta));
     begin(plan, eta_y, folder)?;
     let metrics = MetricsFile::open_at(folder, written.rows)?;
+    if plan.scenario.is_guarantee() && !is_resumed {
+        // The keys are on the disk before anything that was made with them.
+        checkpoint::save(folder, &mut simulation, &written, true)?;
+    }
+    plan.statement.iter().flat_map(|it| &it.warning).for_each(|warning| watcher.warn(warning));
     let began = Instant::now();
     let mut driver = Driver {
         plan,
@@ -94,8 +107,16 @@ fn begin(plan: &Plan, eta_y: Option<f64>, folder: &Path) -> Result<(), OutputErr
     report::remove_report(folder)?;
     Manifest::write(plan, eta_y, folder)?;
     let mut scenario = plan.scenario.clone();
-    eta_y.inspect(|eta| scenario.settle("algorithm.eta_y", Number::Any, eta));
+    if !plan.method.is_on_ball() {
+        eta_y.inspect(|eta| scenario.settle("algorithm.eta_y", Number::Any, eta));
+    }
+    if scenario.is_private() {
+        report::mark_not_private(folder)?;
+    }
     report::replace_file(&folder.join("scenario.toml"), |file| {
+        if scenario.is_guarantee() {
+            writeln!(file, "# Running this again draws new noise, and spends the budget again.")?;
+        }
         write!(file, "{}", scenario.resolved)
     })
 }
@@ -113,6 +134,8 @@ fn finish(
     report::write_edges(folder, &plan.network, &last)?;
     let summary = Summary {
         format: FORMAT,
+        not_private: plan.scenario.is_private().then(|| report::NOT_PRIVATE.into()),
+        privacy: plan.statement.clone(),
         version: crate::VERSION.into(),
         status,
         reason,
@@ -128,13 +151,17 @@ fn finish(
         model_seconds: last.get("model_seconds").unwrap_or(0.0),
         rounds_per_second: (wall_seconds > 0.0).then(|| last.round() as f64 / wall_seconds),
         target: plan.scenario.measure.target.iter().cloned().collect(),
+        budget: plan.scenario.measure.budget.iter().cloned().collect(),
+        cautions: cautions(plan, status, &last),
         last,
         measured_on: plan.problem.measured_on(),
         constants: spread(plan.is_spread, || plan.problem.constants())
             .filter(|known| known.kappa.is_finite()),
         tuning: plan.tuning.clone(),
         latency: Percentiles::of(latencies),
-        warnings: written.unsolved.into_iter().chain(written.caveat).collect(),
+        warnings: (written.unsolved.into_iter().chain(written.caveat))
+            .chain(plan.statement.iter().flat_map(|statement| statement.warning.clone()))
+            .collect(),
     };
     report::write_json(&folder.join(Summary::NAME), &summary)?;
     Ok(summary)
@@ -176,9 +203,12 @@ impl Driver<'_> {
                     self.save(&before)?;
                     let agents = self.simulation.agents()?;
                     report::write_final_state(self.folder, &agents, scenario.output.y)?;
-                    if scenario.output.report && ending.0 != Status::Diverged {
+                    // A picture shows records, and their perturbations are nearly the records.
+                    let shows = scenario.output.report && !scenario.is_private();
+                    if shows && ending.0 != Status::Diverged {
                         report::write_picture(self.folder, &*self.plan.problem, &agents)?;
                     }
+                    self.release(ending.0)?;
                     return Ok(ending);
                 }
             }
@@ -194,6 +224,19 @@ impl Driver<'_> {
             self.simulation
                 .advance_towards(row_at_or_after(round + 1).min(CHECKS.at_or_after(round + 1)))?;
         }
+    }
+
+    /// After a private run's last planned round, writes `release/` and erases secret keys.
+    fn release(&mut self, status: Status) -> Result<(), RunError> {
+        let scenario = &self.plan.scenario;
+        let is_whole = status != Status::Diverged && self.simulation.round() == scenario.rounds;
+        if let Some(statement) = self.plan.statement.as_ref().filter(|_| is_whole) {
+            report::write_release(self.folder, &self.simulation.agents()?, statement)?;
+            if statement.guarantee {
+                checkpoint::erase(self.folder)?;
+            }
+        }
+        Ok(())
     }
 
     /// Takes a checkpoint, after the rows that it counts on, and says how long that took.

@@ -1,10 +1,12 @@
 //! One run: from a scenario to agents, through their rounds, to a folder of results.
 
 mod cache;
+mod cautions;
 mod checkpoint;
 mod driver;
 mod manifest;
 mod plan;
+mod secrecy;
 mod simulation;
 
 use crate::algorithm::AgentPanic;

@@ -10,6 +10,7 @@ mod math;
 mod methods;
 mod network;
 mod neural;
+mod privacy;
 mod problems;
 mod report;
 mod resume;

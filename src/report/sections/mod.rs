@@ -4,6 +4,8 @@ mod convergence;
 mod last_row;
 mod latency;
 mod network;
+mod privacy;
+mod rates;
 mod samples;
 mod scaling;
 mod settings;
@@ -23,6 +25,8 @@ type Section = fn(&Results) -> Parts;
 /// The sections in order, under their headings.
 pub const SECTIONS: &[(&str, Section)] = &[
     ("Warnings", warnings::section),
+    ("Privacy", privacy::section),
+    ("Rates", rates::section),
     ("At the end", last_row::section),
     ("Convergence", convergence::section),
     ("Samples", samples::section),
