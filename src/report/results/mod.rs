@@ -17,7 +17,8 @@ pub(super) use settings::label;
 use settings::{Settings, is_seed};
 
 /// The measures that judge a run without a target, the most telling first.
-const MAIN_MEASURES: [&str; 3] = ["excess_risk", "grad_phi_sq", "objective"];
+const MAIN_MEASURES: [&str; 5] =
+    ["attacked_accuracy", "energy_distance", "excess_risk", "grad_phi_sq", "objective"];
 
 /// A run that has ended.
 #[derive(Debug)]
