@@ -1,15 +1,15 @@
 //! Rows of ±1 that take no memory: any 64 entries are a hash of the record's number.
 //!
-//! A set bit is +1. The kernels run across records, a block at a time, so that each coordinate
-//! costs one masked addition for a whole register of records.
+//! A set bit is +1. The kernels take eight coordinates at a time, by looking their byte up.
 
 use pulp::{Simd, WithSimd};
 use rand::Rng;
 
 use super::scored::Rows;
 use crate::math::random::stream;
+use crate::math::vectorized;
 
-const BLOCK: usize = 64;
+const BLOCK: usize = 128;
 const GOLDEN: u64 = 0x9e37_79b9_7f4a_7c15;
 
 /// SplitMix64's output at step `count` from `key`.
@@ -82,48 +82,55 @@ impl Signs {
     }
 }
 
-/// `sum + term` in the lanes of `bits` that have the bit of `mask`, and `sum` in the others.
+/// The eight signs of each byte.
+#[repr(align(64))]
+struct SignTable([[f64; 8]; 256]);
+
+static SIGNS: SignTable = {
+    let (mut table, mut at) = ([[0.0; 8]; 256], 0);
+    while at < 8 * 256 {
+        table[at / 8][at % 8] = if (at / 8) >> (at % 8) & 1 == 1 { 1.0 } else { -1.0 };
+        at += 1;
+    }
+    SignTable(table)
+};
+
+/// Fills `table` with the product of up to eight `values` and the signs of each byte.
 #[inline(always)]
-fn add_where<S: Simd>(
-    simd: S,
-    (bits, mask): (S::u64s, S::u64s),
-    sum: S::f64s,
-    term: S::f64s,
-) -> S::f64s {
-    let is_clear = simd.equal_u64s(simd.and_u64s(bits, mask), simd.splat_u64s(0));
-    simd.select_f64s(is_clear, sum, simd.add_f64s(sum, term))
-}
-
-/// Scores from the non-zero entries of the point, since Frank-Wolfe's are few.
-struct Scores<'a>(&'a Signs, &'a [(usize, f64)], &'a [u32]);
-
-impl WithSimd for Scores<'_> {
-    type Output = Vec<f64>;
-
-    #[inline(always)]
-    fn with_simd<S: Simd>(self, simd: S) -> Vec<f64> {
-        let Self(signs, entries, records) = self;
-        let total: f64 = entries.iter().map(|entry| entry.1).sum();
-        let (mut scores, mut bits) = (Vec::with_capacity(records.len()), [0; BLOCK]);
-        for block in records.chunks(BLOCK) {
-            let mut plus = [0.0; BLOCK];
-            for word in entries.chunk_by(|a, b| a.0 / 64 == b.0 / 64) {
-                signs.fill(word[0].0 / 64, block, &mut bits);
-                let (bits, plus) = (S::as_simd_u64s(&bits).0, S::as_mut_simd_f64s(&mut plus).0);
-                for &(at, value) in word {
-                    let (mask, value) = (simd.splat_u64s(1 << (at % 64)), simd.splat_f64s(value));
-                    for lane in 0..bits.len() {
-                        plus[lane] = add_where(simd, (bits[lane], mask), plus[lane], value);
-                    }
-                }
-            }
-            scores.extend(plus[..block.len()].iter().map(|plus| 2.0 * plus - total));
-        }
-        scores
+fn tabulate(values: &[f64], table: &mut [f64; 256]) {
+    table[0] = -values.iter().sum::<f64>();
+    for bit in 0..8 {
+        let (clear, set) = table[..2 << bit].split_at_mut(1 << bit);
+        let step = 2.0 * values.get(bit).unwrap_or(&0.0);
+        set.iter_mut().zip(&*clear).for_each(|(set, clear)| *set = clear + step);
     }
 }
 
-/// Adds the rows, weighted by slopes that are padded with zeros to whole blocks.
+impl Signs {
+    /// Adds to each record's score its share from the `N` listed bytes of one word.
+    #[inline(always)]
+    fn look_up<const N: usize>(
+        &self,
+        (word, bytes): (usize, [usize; N]),
+        tables: &[[f64; 256]; 8],
+        records: &[u32],
+        scores: &mut [f64],
+    ) {
+        let mut bits = [0; BLOCK];
+        for (block, scores) in records.chunks(BLOCK).zip(scores.chunks_mut(BLOCK)) {
+            self.fill(word, block, &mut bits);
+            for (score, bits) in scores.iter_mut().zip(&bits) {
+                let mut sum = *score;
+                for byte in bytes {
+                    sum += tables[byte % 8][usize::from((bits >> (8 * byte)) as u8)];
+                }
+                *score = sum;
+            }
+        }
+    }
+}
+
+/// Adds the rows of some records, each times its slope.
 struct Weighted<'a>(&'a Signs, &'a [u32], &'a [f64], &'a mut [f64]);
 
 impl WithSimd for Weighted<'_> {
@@ -131,35 +138,70 @@ impl WithSimd for Weighted<'_> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
-        let Self(signs, records, slopes, sum) = self;
-        let (total, mut bits) = (slopes.iter().sum::<f64>(), [0; BLOCK]);
+        let (Self(signs, records, slopes, sum), mut bits) = (self, [0; BLOCK]);
         for (word, sum) in sum.chunks_mut(64).enumerate() {
-            let mut plus = [simd.splat_f64s(0.0); 64];
-            for (block, slopes) in records.chunks(BLOCK).zip(slopes.as_chunks::<BLOCK>().0) {
+            // The sums of half a word fit in registers.
+            let mut halves = [[[0.0; 8]; 4]; 2];
+            for (block, slopes) in records.chunks(BLOCK).zip(slopes.chunks(BLOCK)) {
                 signs.fill(word, block, &mut bits);
-                let (bits, slopes) = (S::as_simd_u64s(&bits).0, S::as_simd_f64s(slopes).0);
-                let mut mask = simd.splat_u64s(1);
-                for plus in &mut plus[..sum.len()] {
-                    let mut running = *plus;
-                    for lane in 0..bits.len() {
-                        running = add_where(simd, (bits[lane], mask), running, slopes[lane]);
+                for (half, kept) in halves.iter_mut().enumerate() {
+                    let mut sums = *kept;
+                    for (bits, &slope) in bits.iter().zip(slopes) {
+                        let (bytes, slope) = ((bits >> (32 * half)) as u32, simd.splat_f64s(slope));
+                        for (sums, byte) in sums.iter_mut().zip(bytes.to_le_bytes()) {
+                            let row = S::as_simd_f64s(&SIGNS.0[usize::from(byte)]).0;
+                            for (sum, &signs) in S::as_mut_simd_f64s(sums).0.iter_mut().zip(row) {
+                                *sum = simd.mul_add_e_f64s(signs, slope, *sum);
+                            }
+                        }
                     }
-                    (*plus, mask) = (running, simd.add_u64s(mask, mask));
+                    *kept = sums;
                 }
             }
-            for (sum, &plus) in sum.iter_mut().zip(&plus) {
-                *sum += 2.0 * simd.reduce_sum_f64s(plus) - total;
-            }
+            sum.iter_mut()
+                .zip(halves.as_flattened().as_flattened())
+                .for_each(|(sum, part)| *sum += part);
         }
     }
 }
 
 impl Rows for Signs {
+    /// Skips the zeros of `x − x*`, which under Frank-Wolfe are most.
     fn scores(&self, x: &[f64], records: &[u32]) -> Vec<f64> {
-        let best = |at| if at < self.support { 1.0 / self.support as f64 } else { 0.0 };
-        let gaps = x.iter().enumerate().map(|(at, value)| (at, value - best(at)));
-        let entries: Vec<_> = gaps.filter(|gap| gap.1 != 0.0).collect();
-        pulp::Arch::new().dispatch(Scores(self, &entries, records))
+        let (mut gaps, mut scores) = (x.to_vec(), vec![0.0; records.len()]);
+        gaps[..self.support].iter_mut().for_each(|gap| *gap -= 1.0 / self.support as f64);
+        let (mut tables, mut used) = ([[0.0; 256]; 8], Vec::with_capacity(8));
+        vectorized(
+            #[inline(always)]
+            || {
+                for (word, gaps) in gaps.chunks(64).enumerate() {
+                    used.clear();
+                    for (byte, gaps) in gaps.chunks(8).enumerate() {
+                        if gaps.iter().any(|&gap| gap != 0.0) {
+                            tabulate(gaps, &mut tables[byte]);
+                            used.push(byte);
+                        }
+                    }
+                    match used[..] {
+                        [] => {}
+                        [a] => self.look_up((word, [a]), &tables, records, &mut scores),
+                        [a, b] => self.look_up((word, [a, b]), &tables, records, &mut scores),
+                        _ => {
+                            (0..8)
+                                .filter(|byte| !used.contains(byte))
+                                .for_each(|byte| tables[byte].fill(0.0));
+                            self.look_up(
+                                (word, [0, 1, 2, 3, 4, 5, 6, 7]),
+                                &tables,
+                                records,
+                                &mut scores,
+                            );
+                        }
+                    }
+                }
+            },
+        );
+        scores
     }
 
     fn norm(&self, _: u32) -> f64 {
@@ -168,7 +210,6 @@ impl Rows for Signs {
 
     fn add(&self, records: &[u32], mut slopes: Vec<f64>, clamp: f64, sum: &mut [f64]) {
         slopes.iter_mut().for_each(|slope| *slope = slope.clamp(-clamp, clamp));
-        slopes.resize(records.len().next_multiple_of(BLOCK), 0.0);
         pulp::Arch::new().dispatch(Weighted(self, records, &slopes, sum));
     }
 }

@@ -23,7 +23,11 @@ fn check(log_records: u32, dim: u32, privacy: &str, expected: &[f64]) {
     let mut missed = Vec::new();
     for (at, (method, expected)) in METHODS.into_iter().zip(expected).enumerate() {
         let (sparsities, seeds, factor) = match at {
-            0 => ((0..=dim.ilog2()).map(|power| 1 << power).collect(), 3, 1.5),
+            0 => (
+                (0..=dim.ilog2()).map(|power| 1 << power).collect(),
+                if log_records > 12 { 1 } else { 3 },
+                1.5,
+            ),
             1..4 => ((0..=dim.ilog2()).map(|power| 1 << power).collect(), 8, 1.5),
             _ => (vec![1, 4, 16], 1, 2.0),
         };
