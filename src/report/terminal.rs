@@ -74,7 +74,7 @@ pub fn run(summary: &Summary) -> String {
         String::new()
     };
     let privacy = (summary.privacy.as_ref()).map(|statement| {
-        wrap(&format!("Privacy: {statement}. The figures above are not private."))
+        wrap(&format!("This run has {statement}. The figures above are not private."))
     });
     let privacy = privacy.map(|text| format!("\n\n{text}")).unwrap_or_default();
     let cautions: String =

@@ -30,6 +30,9 @@ impl Scenario {
         if self.is_private() && self.output.y {
             return Err(InputError::key("output.y", "would write out the records under [privacy]"));
         }
+        if self.is_private() && self.theory.columns {
+            return Err(InputError::key("theory.columns", "do not hold for clipped gradients"));
+        }
         let Some(data) = self.data.as_ref().filter(|_| self.is_guarantee()) else { return Ok(()) };
         let from_records = "would be chosen from the records, outside the budget; give a number";
         let stops = "would end the run before its plan does, at a round that can reveal records";

@@ -11,7 +11,7 @@ use crate::problem::{Constants, Problem};
 /// The settings of `[theory]`.
 #[derive(Debug, Clone)]
 pub struct TheorySettings {
-    columns: bool,
+    pub(super) columns: bool,
     smoothness: Option<f64>,
     mu: Option<f64>,
     sigma: Option<f64>,

@@ -86,18 +86,18 @@ impl Planner<'_> {
         (2.0 * self.brief.dim as f64).ln()
     }
 
-    /// The steps at which Frank-Wolfe's own error balances the noise, on n records.
-    fn balance(&self, n: f64) -> f64 {
+    /// The steps at which Frank-Wolfe's own error balances the noise, on n records. Without the
+    /// bound from smoothness the noise is K times larger, so `attempt-1` does best with fewer.
+    fn balance(&self, of: Estimator, n: f64) -> f64 {
         let Brief { ball, lipschitz, privacy, .. } = self.brief;
         let b = self.smoothness * ball.radius * n / (lipschitz * self.log_vertices());
-        match privacy.budget {
-            _ if b == 0.0 => 0.0,
-            None => f64::INFINITY,
-            Some(budget) if budget.delta == 0.0 => (b * budget.epsilon).sqrt(),
-            Some(budget) => (b * budget.epsilon)
-                .sqrt()
-                .max((b * (2.0 * rho(budget.epsilon, budget.delta)).sqrt()).powf(2.0 / 3.0)),
-        }
+        let Some(budget) = privacy.budget else {
+            return if b == 0.0 { 0.0 } else { f64::INFINITY };
+        };
+        let extra = f64::from(of == Estimator::AttemptOne);
+        let rho = if budget.delta > 0.0 { rho(budget.epsilon, budget.delta) } else { 0.0 };
+        let pure = (b * budget.epsilon).powf(1.0 / (2.0 + extra));
+        pure.max((b * (2.0 * rho).sqrt()).powf(1.0 / (1.5 + extra)))
     }
 
     /// K of `full`, or H of a one-pass method, from the fewest records.
@@ -105,12 +105,13 @@ impl Planner<'_> {
         let n = self.brief.fewest() as f64;
         let cap = match estimator {
             Estimator::Full => {
-                return self.balance(n).min(2.0 * n.sqrt()).round().max(1.0) as usize;
+                return self.balance(estimator, n).min(2.0 * n.sqrt()).round().max(1.0) as usize;
             }
             Estimator::Fresh => 2.0 * n.cbrt(),
             _ => n.sqrt(),
         };
-        let fits = |&h: &usize| f64::from(1 << h) <= cap.min(1.5 * self.balance(n / h as f64));
+        let fits =
+            |&h: &usize| f64::from(1 << h) <= cap.min(1.5 * self.balance(estimator, n / h as f64));
         (1..=MAX_PHASES).rev().find(fits).unwrap_or(1)
     }
 

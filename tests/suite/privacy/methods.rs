@@ -139,3 +139,16 @@ fn private_dsgta_on_all_records_without_noise_is_dgta() {
         assert_eq!(private.0.get("samples"), exact.0.get("samples"));
     }
 }
+
+#[test]
+fn descent_on_a_strongly_convex_loss_finds_its_minimum() {
+    let sandbox = Sandbox::new();
+    // The mean loss is ‖x − (0.3, −0.2)‖²/4, so λ = 1/2.
+    let lines = "1,0,0.3\n0,1,-0.2\n".repeat(200);
+    let (_, xs) = finish(&[
+        "problem={ kind = 'erm', loss = 'squared', norm = 2 }",
+        "algorithm={ kind = 'mirror-descent', strong_convexity = 0.5 }",
+        &data(&sandbox, "a.csv", &lines, "seed = 1"),
+    ]);
+    assert_near((xs[0][0] - 0.3).hypot(xs[0][1] + 0.2), 0.0, 1e-3);
+}

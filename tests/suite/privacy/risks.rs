@@ -83,3 +83,40 @@ fn more_agents_average_the_noise_of_mirror_descent() {
         assert_near(mean_risk(&keys, 2) / expected, 1.0, 0.25);
     }
 }
+
+#[test]
+fn the_tree_beats_the_first_attempt() {
+    let risk = |estimator| {
+        mean_risk(
+            &[estimator, "problem.records=262144", "problem.sparsity=4", "privacy.epsilon=0.1"],
+            4,
+        )
+    };
+    let (tree, first) = (risk("algorithm.estimator=tree"), risk("algorithm.estimator=attempt-1"));
+    assert!(tree < first, "{tree} {first}");
+}
+
+#[test]
+fn the_report_fits_the_worst_risk_of_each_variants_own_sweep() {
+    let sandbox = Sandbox::new();
+    let variants = r#"privacy.epsilon = 1
+        [[variant]]
+        name = "n"
+        sweep = { "problem.records" = [100, 10000], "problem.sparsity" = [1, 8] }
+        [[variant]]
+        name = "e"
+        sweep = { "privacy.epsilon" = [1, 2, inf] }"#;
+    sandbox.write("s.toml", ALONE.replace("false", "true") + variants);
+    sandbox.ok("run s.toml --out out", &[]);
+    let runs = read_csv(sandbox.path("out/runs.csv"));
+    assert_eq!(runs.len(), 7);
+    let worst = |records: &str| {
+        let of_size = runs.iter().filter(|run| run["problem.records"] == records);
+        of_size.map(|run| number(run, "excess_risk")).fold(0.0, f64::max)
+    };
+    let slope = (worst("10000") / worst("100")).log(100.0);
+    let page = String::from_utf8(sandbox.read("out/report.html")).unwrap();
+    for words in [&format!("n: slope {slope:+.2}"), "its published rate, -0.67", "no noise"] {
+        assert!(page.contains(words), "{words}");
+    }
+}

@@ -80,6 +80,7 @@ fn privacy_is_refused_wherever_it_could_not_be_kept() {
         ("s", &["privacy.delta=0"], "privacy.delta"),
         ("s", &["privacy.delta=1e-11"], "privacy.delta"),
         ("s", &["output.y=true", SIMULATED], "output.y"),
+        ("s", &["theory.columns=true"], "clipped"),
         ("s", &["data.features=2"], "too high"),
         ("s", &["data.classes=[0, 2]"], "not among the classes"),
         ("s", &[&erm(", radius = 2")], "does not keep x in a ball"),
