@@ -88,12 +88,12 @@ fn more_agents_average_the_noise_of_mirror_descent() {
 fn the_tree_beats_the_first_attempt() {
     let risk = |estimator| {
         mean_risk(
-            &[estimator, "problem.records=262144", "problem.sparsity=4", "privacy.epsilon=0.1"],
-            4,
+            &[estimator, "problem.records=1048576", "problem.sparsity=4", "privacy.epsilon=0.1"],
+            2,
         )
     };
     let (tree, first) = (risk("algorithm.estimator=tree"), risk("algorithm.estimator=attempt-1"));
-    assert!(tree < first, "{tree} {first}");
+    assert!(2.0 * tree < first, "{tree} {first}");
 }
 
 #[test]
