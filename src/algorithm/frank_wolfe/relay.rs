@@ -2,8 +2,8 @@
 
 use crate::network::{Graph, Irregular};
 
-/// The most agents that may flood: each keeps a list of all.
-pub const MAX_FLOODERS: usize = 4096;
+/// The most agents that may flood: each keeps a list of all, found by a search of the whole graph.
+pub const MAX_FLOODERS: usize = 1024;
 
 /// Who sends what in each of a step's rounds.
 #[derive(Debug)]
