@@ -1,89 +1,60 @@
-//! A method of your own, with the whole command line: gradient tracking with momentum.
+//! A method of your own, with the whole command line. `docs/extending.md` walks through it.
 //!
 //! ```text
-//! m' = β m + g        x' = W(x − η_x m')        y' = Proj(y + η_y k)        g' = W(g + h' − h)
-//!
-//! cargo run --release --example own_method -- run quadratic --set algorithm.kind=momentum --set algorithm.beta=0.2
+//! cargo run --release --example own_method -- run quadratic --set algorithm.kind=momentum
 //! ```
 
-use saddlestep::algorithm::{Agent, Batching, Local, Method, Setup, State};
-use saddlestep::input::form::Number;
-use saddlestep::input::{InputError, Keys};
-use saddlestep::math::Vector;
-use saddlestep::network::{Inbox, Outbox, Schedule};
-use saddlestep::scenario::Registry;
+use saddlestep::prelude::*;
 
-/// The method's own keys.
+/// m' = β m + g,  x' = W(x − η_x m'),  y' = Proj(y + η_y k),  g' = W(g + h' − h).
 #[derive(Clone)]
-pub struct Momentum {
-    beta: f64,
-}
+pub struct Momentum(f64);
 
 impl Method for Momentum {
     const NAME: &str = "momentum";
     const ABOUT: &str = "Gradient tracking with heavy-ball momentum";
     const BATCH: Batching = Batching::Optional;
     const TRACKS: bool = true;
-
     type Agent = Heavy;
 
     fn read(keys: &mut Keys<'_>) -> Self {
-        Self {
-            beta: keys.or(
-                "beta",
-                "The weight of the last direction",
-                Number::Between(0.0, 1.0),
-                0.1,
-            ),
-        }
+        Self(keys.or("beta", "The weight of the last direction", Number::Between(0.0, 1.0), 0.1))
     }
-
     fn prepare(&mut self, setup: &Setup<'_>) -> Result<Schedule, InputError> {
         Ok(setup.mixing(2))
     }
-
     fn agent(&self, _: usize, mut local: Local) -> Heavy {
         let (x, h) = local.start();
-        Heavy { beta: self.beta, local, m: x.zeros_like(), x, g: h.clone(), h }
+        Heavy(self.0, local, [x.zeros_like(), x, h.clone(), h])
     }
 }
 
-/// One agent.
-pub struct Heavy {
-    beta: f64,
-    local: Local,
-    x: Vector,
-    m: Vector,
-    g: Vector,
-    h: Vector,
-}
+/// One agent: β, its side of the problem, and m, x, g and h.
+pub struct Heavy(f64, Local, [Vector; 4]);
 
 impl Agent for Heavy {
     fn send(&mut self, exchange: usize, outbox: &mut Outbox<'_>) {
-        let Self { beta, local, x, m, g, h } = self;
-        if exchange == 0 {
-            m.scale(*beta);
-            m.add([(1.0, g)]);
-            outbox.send([(1.0, x), (-local.eta_x, m)]);
-        } else {
-            outbox.send([(1.0, g), (1.0, h)]);
+        let Self(beta, local, [m, x, g, h]) = self;
+        if exchange == 1 {
+            return outbox.send([(1.0, g), (1.0, h)]);
         }
+        m.scale(*beta);
+        m.add([(1.0, g)]);
+        outbox.send([(1.0, x), (-local.eta_x, m)]);
+        local.ascend();
     }
-
     fn receive(&mut self, exchange: usize, inbox: &Inbox<'_>) {
-        let Self { local, x, g, h, .. } = self;
-        if exchange == 0 {
-            local.ascend();
-            inbox.mix_into(x);
-            g.add([(-1.0, h)]);
-            local.gradient(x, h);
-        } else {
-            inbox.mix_into(g);
+        let Self(_, local, [_, x, g, h]) = self;
+        if exchange == 1 {
+            return inbox.mix_into(g);
         }
+        inbox.mix_into(x);
+        g.add([(-1.0, h)]);
+        local.gradient(x, h);
     }
-
     fn state(&mut self) -> State<'_> {
-        State::new(&mut self.local, &mut self.x, [&mut self.g, &mut self.h, &mut self.m])
+        let Self(_, local, [m, x, g, h]) = self;
+        State::new(local, x, [g, h, m])
     }
 }
 

@@ -7,13 +7,7 @@
 //! cargo run --release --example own_problem -- run quadratic --set problem=depot
 //! ```
 
-use rand::RngExt;
-use saddlestep::input::form::Count;
-use saddlestep::input::{InputError, Keys};
-use saddlestep::math::random::stream;
-use saddlestep::math::{Set, Vector};
-use saddlestep::problem::{Context, DualSpace, Objective, Problem, ProblemKind, Query};
-use saddlestep::scenario::Registry;
+use saddlestep::prelude::*;
 
 /// The problem's own keys, and its seed once it is built.
 pub struct Depot {

@@ -26,6 +26,7 @@ pub mod math;
 pub mod measure;
 pub mod network;
 pub mod nn;
+pub mod prelude;
 pub mod privacy;
 pub mod problem;
 pub mod report;

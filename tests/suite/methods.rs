@@ -167,3 +167,19 @@ fn the_example_method_solves_the_example_problem() {
             < 1e-24
     );
 }
+
+#[test]
+fn the_walk_through_shows_the_example_and_its_study_is_valid() {
+    let page = include_str!("../../docs/extending.md");
+    let block = |language: &str| {
+        page.split(&format!("```{language}\n")).nth(1).unwrap().split("```").next().unwrap()
+    };
+    assert!(include_str!("../../examples/own_method.rs").ends_with(block("rust")));
+    assert!(block("rust").lines().count() < 60);
+    let draft = Draft::parse(block("toml"), "study.toml".as_ref()).unwrap();
+    let study = saddlestep::study::Study::new(
+        &draft,
+        &Registry::default().method::<own_method::Momentum>(),
+    );
+    assert_eq!(study.unwrap().cases().len(), 12);
+}
