@@ -2,6 +2,7 @@
 
 use rand::RngExt;
 
+use super::guard::Guard;
 use crate::math::Vector;
 use crate::math::random::stream;
 use crate::problem::{Draw, DualSpace, Objective, Problem, Query, Wanted};
@@ -33,6 +34,8 @@ pub struct Local {
     pub(crate) draw: Option<Box<Draw>>,
     /// One for each `∇_x` and each `∇_y` since the start.
     pub(crate) gradients: u64,
+    /// Its key, if its method is a private one.
+    pub(crate) guard: Option<Box<Guard>>,
     dim: u32,
 }
 
@@ -45,8 +48,10 @@ impl Local {
             let records = vec![0; if objective.records() == 0 { 0 } else { size }];
             Box::new(Draw { size, records, stream: stream(seed, "samples", agent) })
         });
+        let mut y = dual.start(problem.precision());
+        objective.start_dual(&mut y);
         Self {
-            y: dual.start(problem.precision()),
+            y,
             k: dual.gradient(steps.batch, problem.precision()),
             eta_x: steps.eta_x,
             eta_y: steps.eta_y.unwrap_or_else(|| 0.5 / objective.concavity(steps.batch)),
@@ -54,6 +59,7 @@ impl Local {
             dual,
             draw,
             gradients: 0,
+            guard: None,
             dim: u32::try_from(problem.dim()).expect("x has fewer than 2³² entries"),
         }
     }
@@ -71,26 +77,48 @@ impl Local {
     /// `∇_y` into [`k`](Self::k).
     #[inline(always)]
     pub fn gradient(&mut self, x: &Vector, h: &mut Vector) {
+        self.partial_gradient(Wanted::Both, x, h);
+    }
+
+    /// As [`gradient`](Self::gradient), but what is not `wanted` is not counted, and is left
+    /// holding anything.
+    #[inline(always)]
+    pub fn partial_gradient(&mut self, wanted: Wanted, x: &Vector, h: &mut Vector) {
+        if let Some(gaussian) = self.guard.as_ref().and_then(|guard| guard.gaussian) {
+            return self.noisy_gradient(gaussian, None, x, h);
+        }
         if let Some(draw) = &mut self.draw {
             let records = self.objective.records() as u32;
             draw.records
                 .iter_mut()
                 .for_each(|record| *record = draw.stream.random_range(0..records));
         }
-        let query = Query { x, y: &self.y, draw: self.draw.as_deref_mut(), wanted: Wanted::Both };
+        let query = Query { x, y: &self.y, draw: self.draw.as_deref_mut(), wanted };
         self.objective.gradient(query, h, &mut self.k);
-        self.gradients += 2;
+        self.gradients += 1 + u64::from(wanted == Wanted::Both);
     }
 
     /// `y = Proj(y + η_y k)`. After a mini-batch, only the drawn records' rows move.
     #[inline(always)]
     pub fn ascend(&mut self) {
+        if self.guard.is_some() {
+            return self.ascend_sampled();
+        }
         let drawn = self.draw.as_deref().map(|draw| &draw.records[..]);
         self.dual.ascend(&mut self.y, self.eta_y, &self.k, drawn);
     }
 
+    /// Leaves the work done so far out of the counts.
+    pub(crate) fn reset_counts(&mut self) {
+        self.gradients = 0;
+        self.guard.iter_mut().for_each(|guard| guard.ledger.samples = 0);
+    }
+
     /// The gradients so far, each weighted by the records that it covered.
     pub(crate) fn samples(&self) -> u64 {
+        if let Some(guard) = &self.guard {
+            return guard.ledger.samples;
+        }
         self.gradients
             * self.draw.as_ref().map_or(self.objective.records().max(1), |draw| draw.size) as u64
     }

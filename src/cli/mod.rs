@@ -2,7 +2,9 @@
 
 mod check;
 mod console;
+mod privacy;
 mod progress;
+mod report;
 mod run;
 mod topology;
 
@@ -37,10 +39,15 @@ enum Command {
         #[arg(long, required = true, value_name = "LIST")]
         topologies: Vec<String>,
     },
+    /// Make tables and plots from the folders of runs and studies
+    Report(report::Arguments),
     /// Validate a scenario; print its resolved settings and a memory estimate
     Check(ScenarioArguments),
     /// Describe a graph: agents, edges, spectral gap, degrees and diameter
     Topology(topology::Arguments),
+    /// Account for Gaussian noise, or audit the privacy mechanisms
+    #[command(subcommand)]
+    Privacy(privacy::Command),
     /// Print the JSON Schema of scenario files, for editors
     Schema,
     /// Print a script that completes commands in a shell
@@ -98,6 +105,8 @@ fn dispatch(command: Command, registry: &Registry) -> Result<Status, RunError> {
         Command::Compare { run, topologies } => {
             return run::main(&run, Some(&topologies), registry);
         }
+        Command::Privacy(command) => return privacy::main(command),
+        Command::Report(arguments) => report::main(&arguments)?,
         Command::Check(arguments) => check::main(&arguments, registry)?,
         Command::Topology(arguments) => topology::main(&arguments)?,
         Command::Schema => format!("{:#}", Scenario::schema(registry)),

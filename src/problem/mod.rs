@@ -1,9 +1,14 @@
 //! Problems `min_x (1/n) Σ_i max_{y_i} f_i(x, y_i)`: each agent's objective and its gradients.
 
+mod bounded;
+pub mod convex;
 mod dual;
+pub mod gan;
 mod objective;
+mod picture;
 pub mod quadratic;
 pub mod robust;
+mod survey;
 
 use serde::{Deserialize, Serialize};
 
@@ -11,8 +16,13 @@ use crate::data::Shards;
 use crate::input::{InputError, Keys};
 use crate::math::{Precision, Vector};
 
+pub use bounded::{Clipped, Losses, Sample};
 pub use dual::DualSpace;
 pub use objective::{Draw, Objective, Query, Wanted};
+pub use picture::Picture;
+
+/// The most units, filters or pixels that a key may give one layer of a network.
+const MAX_WIDTH: usize = 1 << 20;
 
 /// A `kind` of `[problem]`: its keys, and how they make a [`Problem`].
 pub trait ProblemKind: Send + Sync + 'static {
@@ -33,6 +43,11 @@ pub trait ProblemKind: Send + Sync + 'static {
 
     /// Whether it needs `[data]`, which is refused otherwise.
     fn uses_data(&self) -> bool {
+        false
+    }
+
+    /// Whether the labels of its data are numbers to predict, rather than classes.
+    fn regresses(&self) -> bool {
         false
     }
 
@@ -70,6 +85,17 @@ pub trait Problem: Send + Sync {
         None
     }
 
+    /// The number of an agent's records, if its objective [can clip](Objective::as_clipped) their
+    /// gradients. Privacy needs that, and treats the number as public.
+    fn records(&self, _agent: usize) -> Option<usize> {
+        None
+    }
+
+    /// Its domain and constants, if it is convex and its objectives [have losses](Objective::as_losses).
+    fn convex(&self) -> Option<convex::Convex> {
+        None
+    }
+
     /// Whether each y perturbs the agent's records, so that `mean_perturbation` is measured.
     fn perturbs_records(&self) -> bool {
         false
@@ -86,8 +112,33 @@ pub trait Problem: Send + Sync {
         Vec::new()
     }
 
+    /// Whether to solve for each `ŷ_i`. If not, the measures that need it stay empty.
+    fn measures_phi(&self) -> bool {
+        true
+    }
+
+    /// The records that the measures rest on, if they may be a [sample](Objective::sample).
+    fn measured_on(&self) -> Option<String> {
+        None
+    }
+
+    /// About how many rounds one row of measures costs, if that should thin out the default rows.
+    fn row_cost(&self, _batch: Option<usize>) -> f64 {
+        0.0
+    }
+
+    /// Something to see of the result, from the agents' mean and each one's y. It may show records.
+    fn picture(&self, _x_mean: &Vector, _duals: &[&Vector]) -> Option<Picture> {
+        None
+    }
+
     /// Why `phi` at this point may not be the true maximum, if there is a reason.
     fn caveat(&self, _x_mean: &Vector) -> Option<String> {
+        None
+    }
+
+    /// The minimum of Φ or a lower bound on it, where it can be computed.
+    fn phi_min(&self) -> Option<f64> {
         None
     }
 

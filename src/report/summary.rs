@@ -4,8 +4,10 @@ use hdrhistogram::Histogram;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
+use super::format;
 use crate::engine::{Latencies, Latency};
-use crate::measure::Row;
+use crate::measure::{Row, TOTALS};
+use crate::privacy::Statement;
 use crate::problem::Constants;
 
 /// How a run ended.
@@ -80,6 +82,9 @@ pub struct Tuning {
 pub struct Summary {
     /// The version of the result files' format.
     pub format: u32,
+    /// For a private run, the warning that this file is not covered.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub not_private: Option<String>,
     /// The version of saddlestep.
     pub version: String,
     /// How it ended.
@@ -114,9 +119,15 @@ pub struct Summary {
     /// The last row of `metrics.csv`.
     #[serde(rename = "final")]
     pub last: Row,
+    /// The records that the measures rest on, where they may be a sample.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub measured_on: Option<String>,
     /// The problem's curvature, where known.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub constants: Option<Constants>,
+    /// The privacy statement, if there was noise.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub privacy: Option<Statement>,
     /// The search for step sizes, if there was one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tuning: Option<Tuning>,
@@ -133,5 +144,35 @@ impl Summary {
     /// The outline of one histogram, if it has samples.
     pub fn percentiles(&self, latency: Latency) -> Option<Percentiles> {
         self.latency.get(latency.name()).copied().filter(|outline| outline.count > 0)
+    }
+
+    /// How it ended, in a line.
+    pub(super) fn headline(&self) -> String {
+        let rounds = format::count(self.rounds);
+        let target = format::target(&self.target);
+        match self.status {
+            Status::Converged => format!("Converged after {rounds} rounds: {target}"),
+            Status::Finished if target.is_empty() => format!("Finished {rounds} rounds"),
+            Status::Finished => format!("Finished {rounds} rounds and missed the target, {target}"),
+            Status::Diverged => format!("Diverged by round {rounds}"),
+            Status::Interrupted => {
+                format!("Interrupted after {rounds} rounds; `--resume` continues")
+            }
+            Status::Failed => format!("Failed; the last row is of round {rounds}"),
+        }
+    }
+
+    /// The columns of its rows, other than the round and the running totals.
+    pub(super) fn measures(&self) -> impl Iterator<Item = &str> {
+        let columns = self.last.0.keys().map(|column| &**column);
+        columns.filter(|column| *column != "round" && !TOTALS.contains(column))
+    }
+
+    /// A caution, if its threads outnumbered the cores.
+    pub(super) fn crowding(&self) -> Option<String> {
+        let Self { threads, cores, .. } = self;
+        (threads > cores).then(|| {
+            format!("{threads} threads shared {cores} cores, so measured waits mostly show the OS scheduler.")
+        })
     }
 }

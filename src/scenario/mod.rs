@@ -4,9 +4,11 @@ mod algorithm;
 mod draft;
 mod graph;
 mod measure;
+mod privacy;
 mod registry;
 mod shipped;
 mod sweep;
+mod theory;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -19,6 +21,7 @@ use crate::input::form::{Choice, Count, Flag, Form, SEED};
 use crate::input::units::DURATION;
 use crate::input::{Keys, Place, Setting};
 use crate::network::{Links, NetworkSettings};
+use crate::privacy::PrivacySettings;
 use crate::problem::ProblemKind;
 
 pub use algorithm::{AlgorithmSettings, StepSize};
@@ -27,6 +30,7 @@ pub use measure::MeasureSettings;
 pub use registry::Registry;
 pub use shipped::{SHIPPED, Shipped};
 pub use sweep::Varied;
+pub use theory::TheorySettings;
 
 const MAX_ROUNDS: usize = 1_000_000_000_000;
 const MAX_WORKERS: usize = 4096;
@@ -58,6 +62,10 @@ pub struct Scenario {
     pub data: Option<DataSettings>,
     /// `[algorithm]`.
     pub algorithm: AlgorithmSettings,
+    /// `[privacy]`, if it is there.
+    pub privacy: Option<PrivacySettings>,
+    /// `[theory]`.
+    pub theory: TheorySettings,
     /// `[measure]`.
     pub measure: MeasureSettings,
     /// `[output]`.
@@ -117,7 +125,7 @@ impl Scenario {
         let network = keys.table("network", "The graph and its weights", NetworkSettings::read);
         let links = keys.table("links", "The modelled clock", Links::read);
         let problem = keys.required_kind("problem", "What the agents solve", &registry.problems);
-        let data = if problem.as_ref().is_none_or(|problem| problem.kind.uses_data()) {
+        let mut data = if problem.as_ref().is_none_or(|problem| problem.kind.uses_data()) {
             Some(keys.table("data", "The records and who gets them", DataSettings::read))
         } else {
             keys.unused("data", "is not used by this kind of problem");
@@ -130,6 +138,13 @@ impl Scenario {
             keys.missing("rounds", Count(0, MAX_ROUNDS).accepts(None));
         }
         let rounds = rounds.unwrap_or(0);
+        let about = "Differential privacy for each agent's records";
+        let privacy = keys.optional_table("privacy", about, PrivacySettings::read);
+        if let Some(DataSettings { source, .. }) = &mut data {
+            source.regresses = problem.as_ref().is_some_and(|problem| problem.kind.regresses());
+            source.is_secret = privacy.is_some_and(|privacy| privacy.is_guarantee(true));
+        }
+        let theory = keys.table("theory", "The analysis of DGTA and DSGTA", TheorySettings::read);
         let about = "When to measure and when to stop";
         let measure = keys.table("measure", about, |keys| MeasureSettings::read(keys, rounds));
         let output = keys.table("output", "What to save", OutputSettings::read);
@@ -149,6 +164,8 @@ impl Scenario {
             problem: problem?,
             data,
             algorithm: algorithm?,
+            privacy,
+            theory,
             measure,
             output,
         })
@@ -160,14 +177,14 @@ impl Scenario {
         let mut schema = Keys::schema(|keys| Self::read(keys, &blank, registry));
         schema["$schema"] = json!("http://json-schema.org/draft-07/schema#");
         schema["title"] = json!("saddlestep scenario");
-        let mut variant = schema["properties"].clone();
-        variant["name"] =
-            json!({ "type": "string", "description": "Its label in tables and figures" });
         schema["properties"]["sweep"] = json!({
             "description": "Lists of values by dotted key; every combination is run",
             "type": "object",
             "additionalProperties": { "type": ["array", "object"], "minItems": 1 },
         });
+        let mut variant = schema["properties"].clone();
+        variant["name"] =
+            json!({ "type": "string", "description": "Its label in tables and figures" });
         schema["properties"]["variant"] = json!({
             "description": "Named runs, each crossed with the sweep; a table here replaces the scenario's",
             "type": "array",

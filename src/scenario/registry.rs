@@ -1,9 +1,11 @@
 //! The methods and problems that scenarios can name.
 
 use super::{AlgorithmSettings, ProblemSettings};
-use crate::algorithm::{Dgda, Dgta, Dsgta, Method};
+use crate::algorithm::{Dgda, Dgta, Dsgta, FrankWolfe, GtDa, Localization, Method, MirrorDescent};
 use crate::input::Kind;
 use crate::problem::ProblemKind;
+use crate::problem::convex::{Erm, Lasso, Linear, Median};
+use crate::problem::gan::Gan;
 use crate::problem::quadratic::Quadratic;
 use crate::problem::robust::Robust;
 
@@ -18,9 +20,18 @@ impl Default for Registry {
         Self { methods: Vec::new(), problems: Vec::new() }
             .method::<Dgta>()
             .method::<Dsgta>()
+            .method::<GtDa>()
             .method::<Dgda>()
+            .method::<FrankWolfe>()
+            .method::<MirrorDescent>()
+            .method::<Localization>()
             .problem::<Quadratic>()
             .problem::<Robust>()
+            .problem::<Linear>()
+            .problem::<Lasso>()
+            .problem::<Median>()
+            .problem::<Erm>()
+            .problem::<Gan>()
     }
 }
 

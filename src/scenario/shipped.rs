@@ -16,5 +16,17 @@ macro_rules! shipped {
 }
 
 /// Every shipped scenario.
-pub const SHIPPED: &[Shipped] =
-    shipped!["quickstart", "quadratic", "minibatch", "topologies", "tracking",];
+pub const SHIPPED: &[Shipped] = shipped![
+    "quickstart",
+    "quadratic",
+    "minibatch",
+    "topologies",
+    "tracking",
+    "private-rates",
+    "private-robust",
+    "robustness",
+    "gan",
+    "theory",
+    "paper-figure-1a",
+    "paper-figure-1b",
+];

@@ -1,6 +1,6 @@
 //! `[sweep]` and `[[variant]]`: one draft into many.
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
 use super::Draft;
 use crate::input::{Body, InputError, Setting};
@@ -26,6 +26,7 @@ fn covers(outer: &str, inner: &str) -> bool {
 
 impl Draft {
     /// Every variant crossed with every combination of the sweep; just this draft if it has neither.
+    /// A variant's own `sweep` replaces the scenario's.
     ///
     /// Later layers win: the scenario, the variant, the sweep, then the command line, except that a
     /// key is still swept inside a table that the command line sets.
@@ -35,24 +36,44 @@ impl Draft {
 
     fn combinations(&self) -> Result<Vec<(Varied, Self)>, InputError> {
         let mut base = self.clone();
-        let (sweep, variants) = (base.tree.remove("sweep"), base.tree.remove("variant"));
-        base.overrides.retain(|(key, _)| !covers("sweep", key) && !covers("variant", key));
-        let mut axes = Axes::new();
+        let variants = base.tree.remove("variant");
+        base.overrides.retain(|(key, _)| !covers("variant", key));
+        let variants = match &variants {
+            Some(variants) => base.variants(variants)?,
+            None => vec![(Varied::new(), base)],
+        };
+        let mut runs = Vec::new();
+        for (varied, draft) in variants {
+            runs.extend(draft.swept(varied, runs.len() as u64)?);
+        }
+        // Variants may sweep different keys; one that a run does not vary is left empty.
+        let keys: IndexSet<_> = runs.iter().flat_map(|run| run.0.keys().cloned()).collect();
+        for (varied, _) in &mut runs {
+            let value = |key: &String| (key.clone(), varied.get(key).cloned().unwrap_or_default());
+            *varied = keys.iter().map(value).collect();
+        }
+        Ok(runs)
+    }
+
+    /// Every combination of its sweep, which follow `earlier` runs.
+    fn swept(self, varied: Varied, earlier: u64) -> Result<Vec<(Varied, Self)>, InputError> {
+        let mut base = self;
+        for (key, value) in base.overrides.extract_if(.., |(key, _)| covers("sweep", key)) {
+            base.tree.set(&key, value);
+        }
+        let place = base.tree.place_of("sweep").clone();
+        let (sweep, mut axes) = (base.tree.remove("sweep"), Axes::new());
         sweep.iter().try_for_each(|sweep| collect_axes("sweep", sweep, &mut axes))?;
         axes.retain(|axis, _| !base.overrides.iter().any(|(key, _)| key == axis));
-        let mut runs = match &variants {
-            Some(variants) => base.variants(variants)?,
-            None => vec![(Varied::new(), base.clone())],
-        };
-        let count = axes
-            .values()
-            .fold(runs.len() as u64, |count, values| count.saturating_mul(values.len() as u64));
+        let count =
+            axes.values().fold(1, |count: u64, values| count.saturating_mul(values.len() as u64));
         InputError::check_limit(
-            self.tree.place_of("sweep"),
+            &place,
             "the number of runs",
-            count,
+            count.saturating_add(earlier),
             MAX_RUNS,
         )?;
+        let mut runs = vec![(varied, base.clone())];
 
         // Whole tables first, so that a key inside one is not overwritten.
         let all: Vec<_> = axes.keys().cloned().collect();

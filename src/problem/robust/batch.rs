@@ -6,6 +6,8 @@ use bytemuck::cast_slice_mut;
 
 use crate::data::Records;
 use crate::math::{Lane, Precision, Real, Sum, Vector, combine, vectorized, with_real};
+use crate::nn::Inputs;
+use crate::problem::Sample;
 
 /// Labelled records, each a row of whole lanes.
 pub(super) struct Examples {
@@ -15,21 +17,25 @@ pub(super) struct Examples {
 }
 
 impl Examples {
-    pub(super) fn new(records: &Records, width: usize, precision: Precision) -> Self {
+    /// The `chosen` of `records`.
+    pub(super) fn new(
+        records: &Records,
+        chosen: impl ExactSizeIterator<Item = usize>,
+        width: usize,
+        precision: Precision,
+    ) -> Self {
+        let mut classes = Vec::with_capacity(chosen.len());
         let stride = precision.padded(width);
-        let mut features = Vector::zeros(records.len() * stride, precision);
+        let mut features = Vector::zeros(chosen.len() * stride, precision);
         let mut values = vec![0.0; width];
         with_real!(precision, T => {
-            for (record, row) in features.entries_mut::<T>().chunks_exact_mut(stride).enumerate() {
+            for (record, row) in chosen.zip(features.entries_mut::<T>().chunks_exact_mut(stride)) {
+                classes.push(records.class(record) as u32);
                 records.write_features(record, &mut values);
                 row.iter_mut().zip(&values).for_each(|(entry, &value)| *entry = T::nearest(value));
             }
         });
-        Self {
-            features,
-            classes: (0..records.len()).map(|record| records.class(record) as u32).collect(),
-            width,
-        }
+        Self { features, classes, width }
     }
 
     pub(super) fn row_bytes(width: usize, precision: Precision) -> u64 {
@@ -55,6 +61,10 @@ pub(super) struct Batch<'a> {
     /// δ, a row for each example, and γ.
     perturbation: Option<(&'a Vector, f64)>,
     selection: Selection<'a>,
+    /// The largest norm of one record's gradient in x.
+    pub clip: Option<f64>,
+    /// What sums of gradients are divided by, if not by the number of draws.
+    divisor: Option<f64>,
 }
 
 enum Selection<'a> {
@@ -64,7 +74,13 @@ enum Selection<'a> {
 
 impl<'a> Batch<'a> {
     pub(super) fn clean(examples: &'a Examples, records: Range<usize>) -> Self {
-        Self { examples, perturbation: None, selection: Selection::Run(records) }
+        Self {
+            examples,
+            perturbation: None,
+            selection: Selection::Run(records),
+            clip: None,
+            divisor: None,
+        }
     }
 
     pub(super) fn perturbed(
@@ -74,7 +90,22 @@ impl<'a> Batch<'a> {
         drawn: Option<&'a [u32]>,
     ) -> Self {
         let selection = drawn.map_or(Selection::Run(0..examples.len()), Selection::Drawn);
-        Self { examples, perturbation: Some((offsets, gamma)), selection }
+        Self {
+            examples,
+            perturbation: Some((offsets, gamma)),
+            selection,
+            ..Self::clean(examples, 0..0)
+        }
+    }
+
+    /// The same draws, summed as `sample` asks.
+    pub(super) fn bounded(self, sample: Sample<'_>) -> Self {
+        let clip = Some(sample.clip).filter(|clip| clip.is_finite());
+        Self { clip, divisor: Some(sample.divisor), ..self }
+    }
+
+    pub(super) fn divisor(&self) -> f64 {
+        self.divisor.unwrap_or(self.len() as f64)
     }
 
     pub(super) fn len(&self) -> usize {
@@ -116,7 +147,7 @@ impl<'a> Batch<'a> {
     /// Adds the gradient of the mean penalty, `−2γδ/len`, for each of `draws` to the rows of `k`.
     pub(super) fn add_penalty<T: Real>(&self, draws: Range<usize>, k: &mut [T]) {
         let Some((offsets, gamma)) = self.perturbation else { return };
-        let weight = -2.0 * gamma / self.len() as f64;
+        let weight = -2.0 * gamma / self.divisor();
         self.for_each_row(
             draws,
             k,
@@ -153,5 +184,24 @@ impl<'a> Batch<'a> {
                 }
             },
         );
+    }
+}
+
+impl Inputs for &Batch<'_> {
+    fn count(&self) -> usize {
+        self.len()
+    }
+
+    fn stride(&self) -> usize {
+        Precision::Single.padded(self.examples.width)
+    }
+
+    fn write(&self, draw: usize, row: &mut [f32]) {
+        let start = self.record(draw) * self.stride();
+        row.copy_from_slice(&self.examples.features.entries()[start..][..row.len()]);
+        if let Some((offsets, _)) = self.perturbation {
+            let offsets = &offsets.entries::<f32>()[start..];
+            row.iter_mut().zip(offsets).for_each(|(input, offset)| *input += offset);
+        }
     }
 }
