@@ -28,7 +28,7 @@ pub(super) struct Brief {
 impl Brief {
     pub fn new(setup: &Setup<'_>) -> Result<Self, InputError> {
         let (Some(convex), Some(records)) = (setup.problem.convex(), setup.records()) else {
-            let reason = "needs a convex problem: \"linear\", \"lasso\", \"median\" or \"erm\"";
+            let reason = "needs a convex problem: \"linear\", \"lasso\", \"median\" or \"erm\" with no regularizer";
             return Err(InputError::key("algorithm.kind", reason));
         };
         let plain = Privacy { budget: None, clip: None, keying: Keying::Seed(setup.seed) };

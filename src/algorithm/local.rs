@@ -20,7 +20,7 @@ pub struct Steps {
 
 /// What a method may know and do besides exchanging messages.
 pub struct Local {
-    /// The agent's own variable, which is never sent.
+    /// The agent's own variable, which is never sent, or its copy of a shared one.
     pub y: Vector,
     /// The gradient in y, from the last call of [`gradient`](Self::gradient).
     pub k: Vector,
@@ -50,11 +50,14 @@ impl Local {
         });
         let mut y = dual.start(problem.precision());
         objective.start_dual(&mut y);
+        let concavity = || {
+            problem.shared_y().map_or_else(|| objective.concavity(steps.batch), |y| y.concavity())
+        };
         Self {
             y,
             k: dual.gradient(steps.batch, problem.precision()),
             eta_x: steps.eta_x,
-            eta_y: steps.eta_y.unwrap_or_else(|| 0.5 / objective.concavity(steps.batch)),
+            eta_y: steps.eta_y.unwrap_or_else(|| 0.5 / concavity()),
             objective,
             dual,
             draw,
@@ -96,6 +99,22 @@ impl Local {
         let query = Query { x, y: &self.y, draw: self.draw.as_deref_mut(), wanted };
         self.objective.gradient(query, h, &mut self.k);
         self.gradients += 1 + u64::from(wanted == Wanted::Both);
+    }
+
+    /// As [`gradient`](Self::gradient), but the next gradient rests on the same mini-batch. Variance
+    /// reduction needs that.
+    #[inline(always)]
+    pub fn preview_gradient(&mut self, x: &Vector, h: &mut Vector) {
+        let stream = self.draw.as_ref().map(|draw| draw.stream.clone());
+        self.gradient(x, h);
+        if let Some((draw, stream)) = self.draw.as_mut().zip(stream) {
+            draw.stream = stream;
+        }
+    }
+
+    /// The records of the last mini-batch, if the method takes them.
+    pub(super) fn drawn(&self) -> Option<&[u32]> {
+        self.draw.as_deref().map(|draw| &draw.records[..])
     }
 
     /// `y = Proj(y + η_y k)`. After a mini-batch, only the drawn records' rows move.

@@ -3,14 +3,20 @@
 pub mod audit;
 mod brief;
 mod course;
+mod decay;
 mod dgda;
 mod dgta;
+mod dm_hsgd;
+mod extra;
 mod frank_wolfe;
 mod gt_da;
+mod gt_eg;
+mod gt_ogda;
 mod guard;
 mod local;
 mod localization;
 mod mirror_descent;
+mod nids;
 mod panic;
 mod theory;
 
@@ -23,17 +29,23 @@ use crate::network::{Inbox, Network, Outbox, Payload, Schedule};
 use crate::privacy::{Noise, Privacy};
 use crate::problem::Problem;
 
+pub use decay::Pace;
 pub use dgda::Dgda;
 pub use dgta::{Dgta, Dsgta};
+pub use dm_hsgd::DmHsgd;
+pub use extra::Extra;
 pub use frank_wolfe::FrankWolfe;
 pub use gt_da::GtDa;
+pub use gt_eg::GtEg;
+pub use gt_ogda::GtOgda;
 pub use local::{Local, Steps};
 pub use localization::Localization;
 pub use mirror_descent::MirrorDescent;
+pub use nids::Nids;
 pub use panic::AgentPanic;
 pub use theory::{Errors, Etas, Horizon, Theory};
 
-/// A `kind` of `[algorithm]`. The keys `eta_x`, `eta_y` and `batch` are read for it.
+/// A `kind` of `[algorithm]`. Its step sizes, their schedules and `batch` are read for it.
 pub trait Method: Clone + Send + Sync + 'static {
     /// The name that scenarios use.
     const NAME: &'static str;
@@ -43,6 +55,8 @@ pub trait Method: Clone + Send + Sync + 'static {
     const BATCH: Batching;
     /// Whether the first vector after x in an agent's [`State`] tracks the mean gradient.
     const TRACKS: bool = false;
+    /// Whether it is for [one shared y](Problem::shared_y), and not for a y at each agent.
+    const SHARES_Y: bool = false;
     /// Whether its schedule gives the number of rounds, so that a scenario need not.
     const PLANS_ROUNDS: bool = false;
     /// Whether it keeps x in a convex problem's ball, by steps of its own, without `eta_x` and `eta_y`.

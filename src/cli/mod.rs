@@ -2,6 +2,7 @@
 
 mod check;
 mod console;
+mod list;
 mod privacy;
 mod progress;
 mod report;
@@ -43,6 +44,8 @@ enum Command {
     Report(report::Arguments),
     /// Validate a scenario; print its resolved settings and a memory estimate
     Check(ScenarioArguments),
+    /// List the methods, problems, topologies and shipped scenarios
+    List,
     /// Describe a graph: agents, edges, spectral gap, degrees and diameter
     Topology(topology::Arguments),
     /// Account for Gaussian noise, or audit the privacy mechanisms
@@ -108,6 +111,7 @@ fn dispatch(command: Command, registry: &Registry) -> Result<Status, RunError> {
         Command::Privacy(command) => return privacy::main(command),
         Command::Report(arguments) => report::main(&arguments)?,
         Command::Check(arguments) => check::main(&arguments, registry)?,
+        Command::List => list::main(registry),
         Command::Topology(arguments) => topology::main(&arguments)?,
         Command::Schema => format!("{:#}", Scenario::schema(registry)),
         Command::Completions { shell } => {

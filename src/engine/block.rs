@@ -104,7 +104,7 @@ impl Block {
         }
         let board = || std::iter::repeat_n(Lane::ZERO, agents.len() * lanes).collect::<Board>();
         Ok(Self {
-            cohort: blueprint.method.cohort(agents.clone(), blueprint.local)?,
+            cohort: blueprint.method.cohort(agents.clone(), blueprint.local, blueprint.pace)?,
             source_counts: agents
                 .clone()
                 .map(|agent| blueprint.network.graph().degree(agent) as u32 + 1)

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::Traffic;
-use crate::algorithm::{Agent, AgentPanic, Local, Method, Setup, State};
+use crate::algorithm::{Agent, AgentPanic, Local, Method, Pace, Setup, State};
 use crate::input::InputError;
 use crate::math::{Lane, vectorized};
 use crate::network::{Board, Inbox, Outbox, Schedule, Source};
@@ -33,6 +33,7 @@ pub trait AnyMethod: Send + Sync {
         &self,
         agents: Range<usize>,
         local: &dyn Fn(usize) -> Local,
+        pace: Option<&Pace>,
     ) -> Result<Box<dyn Cohort>, AgentPanic>;
 }
 
@@ -76,6 +77,7 @@ impl<M: Method> AnyMethod for M {
         &self,
         agents: Range<usize>,
         local: &dyn Fn(usize) -> Local,
+        pace: Option<&Pace>,
     ) -> Result<Box<dyn Cohort>, AgentPanic> {
         let mut cohort = Vec::with_capacity(agents.len());
         for number in agents {
@@ -85,7 +87,12 @@ impl<M: Method> AnyMethod for M {
                 agent
             })?);
         }
-        Ok(Box::new(cohort))
+        Ok(match pace {
+            None => Box::new(cohort),
+            Some(pace) => {
+                Box::new(Vec::from_iter(cohort.into_iter().map(|agent| pace.wrap(agent))))
+            }
+        })
     }
 }
 

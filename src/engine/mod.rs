@@ -20,7 +20,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
-use crate::algorithm::{AgentPanic, Local, State};
+use crate::algorithm::{AgentPanic, Local, Pace, State};
 use crate::input::form::Choice;
 use crate::network::{Network, Schedule};
 use barrier::Barrier;
@@ -107,6 +107,8 @@ pub struct Blueprint<'a> {
     pub method: &'a dyn AnyMethod,
     /// Makes an agent's side of the problem.
     pub local: &'a (dyn Fn(usize) -> Local + Sync),
+    /// How their step sizes change over the rounds, if they do.
+    pub pace: Option<&'a Pace>,
     /// What they send.
     pub schedule: &'a Arc<Schedule>,
 }

@@ -167,6 +167,26 @@ impl Vector {
         }
     }
 
+    /// Copies two vectors, end to end, into this one.
+    #[inline(always)]
+    pub fn join(&mut self, [first, second]: [&Self; 2]) {
+        with_real!(self.precision, T => {
+            let (head, tail) = self.entries_mut::<T>().split_at_mut(first.len());
+            head.copy_from_slice(first.entries());
+            tail.copy_from_slice(second.entries());
+        });
+    }
+
+    /// The reverse of [`join`](Self::join).
+    #[inline(always)]
+    pub fn split_into(&self, [first, second]: [&mut Self; 2]) {
+        with_real!(self.precision, T => {
+            let (head, tail) = self.entries::<T>().split_at(first.len());
+            first.entries_mut().copy_from_slice(head);
+            second.entries_mut().copy_from_slice(tail);
+        });
+    }
+
     /// `‖self‖²`.
     #[inline(always)]
     pub fn norm_sq(&self) -> f64 {

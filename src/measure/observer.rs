@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::algorithm::{AgentPanic, Local, State};
 use crate::math::{Precision, Real, Vector, tree_sum, with_real};
-use crate::problem::{Problem, Query, Wanted};
+use crate::problem::{Objective, Problem, Query, Wanted};
 
 /// With vectors longer than this and this few agents, making a sum for each leaf of a tree would
 /// cost more than adding them all in order.
@@ -63,7 +63,20 @@ pub fn observe(
     let x_mean = &Vector::from_values(mean.entries(), problem.precision());
     // One failed solve empties the cells whichever it is, so the others can be spared.
     let is_solving = AtomicBool::new(problem.measures_phi());
-    let leaf = |group| Sums::over(agents, group, x_mean, &is_solving);
+    let shared = problem.shared_y().filter(|_| problem.measures_phi()).map(|shared| {
+        let objectives: Vec<_> = agents.iter().map(|agent| &*agent.local.objective).collect();
+        AgentPanic::catch(0, || shared.maximizer(&objectives, x_mean))
+    });
+    let shared = shared.transpose()?;
+    let maximize: Maximize<'_> = &|objective, y| match &shared {
+        Some(best) => best.clone(),
+        // The agent's own y is the warm start.
+        None => {
+            let mut best = y.clone();
+            objective.maximize(x_mean, &mut best).then_some(best)
+        }
+    };
+    let leaf = |group| Sums::over(agents, group, x_mean, maximize, &is_solving);
     let sums = tree_sum(agents.len(), &leaf, &|left, right| Ok(left?.join(right?)))?;
     let has_phi = is_solving.into_inner();
     let solved = |sum: f64| has_phi.then_some(sum / count);
@@ -146,6 +159,9 @@ fn distance_sq<T: Real>(v: &[T], mean: &[f64]) -> f64 {
     sums.iter().sum()
 }
 
+/// `ŷ` at `x̄` for an agent's function and its y, if it can be found.
+type Maximize<'a> = &'a (dyn Fn(&dyn Objective, &Vector) -> Option<Vector> + Sync);
+
 /// Sums over some agents of what each finds at `x̄`.
 #[derive(Default)]
 struct Sums {
@@ -162,16 +178,19 @@ impl Sums {
         agents: &[View<'_>],
         group: Range<usize>,
         x_mean: &Vector,
+        maximize: Maximize<'_>,
         is_solving: &AtomicBool,
     ) -> Result<Self, AgentPanic> {
         let mut sums = Self::default();
         for number in group {
-            AgentPanic::catch(number, || sums.add(agents[number].local, x_mean, is_solving))?;
+            AgentPanic::catch(number, || {
+                sums.add(agents[number].local, x_mean, maximize, is_solving)
+            })?;
         }
         Ok(sums)
     }
 
-    fn add(&mut self, local: &Local, x: &Vector, is_solving: &AtomicBool) {
+    fn add(&mut self, local: &Local, x: &Vector, maximize: Maximize<'_>, is_solving: &AtomicBool) {
         if let Some(rows) = local.dual.rows {
             self.perturbation += local.y.norms_sq(local.dual.width).map(f64::sqrt).sum::<f64>();
             self.records += rows;
@@ -183,11 +202,9 @@ impl Sums {
         if !is_solving.load(Ordering::Relaxed) {
             return;
         }
-        // The agent's own y is the warm start.
-        let mut best = y.clone();
-        if !objective.maximize(x, &mut best) {
+        let Some(mut best) = maximize(objective, y) else {
             return is_solving.store(false, Ordering::Relaxed);
-        }
+        };
         let (mut h, mut k) = (x.zeros_like(), y.zeros_like());
         self.phi += objective.value(x, &best);
         objective.gradient(Query { x, y: &best, draw: None, wanted: Wanted::X }, &mut h, &mut k);

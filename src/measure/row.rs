@@ -10,7 +10,7 @@ pub const TOTALS: [&str; 6] =
 
 /// Whether a column improves upwards.
 pub fn is_better_when_higher(column: &str) -> bool {
-    column.ends_with("accuracy")
+    column.ends_with("accuracy") || column.ends_with("auc")
 }
 
 /// One value of a row.

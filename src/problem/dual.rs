@@ -36,13 +36,7 @@ impl DualSpace {
     /// The projection of 0, where y starts.
     pub fn start(&self, precision: Precision) -> Vector {
         let mut y = self.gradient(None, precision);
-        match self.rows {
-            None => self.set.project(&mut y),
-            Some(_) => with_real!(precision, T => {
-                let rows = y.lanes_mut().chunks_exact_mut(precision.lanes(self.width).max(1));
-                rows.for_each(|row| self.set.project_lanes::<T>(row, self.width));
-            }),
-        }
+        self.project(&mut y, None);
         y
     }
 
@@ -59,24 +53,35 @@ impl DualSpace {
     pub fn ascend(&self, y: &mut Vector, eta: f64, k: &Vector, drawn: Option<&[u32]>) {
         if self.rows.is_none() {
             y.add([(eta, k)]);
-            self.set.project(y);
-            return;
+            return self.set.project(y);
         }
-        let precision = y.precision();
-        let lanes = precision.lanes(self.width).max(1);
-        let (y, steps) = (y.lanes_mut(), k.lanes().chunks_exact(lanes));
-        let span = |draw: usize| {
-            let row = drawn.map_or(draw, |drawn| drawn[draw] as usize);
-            row * lanes..(row + 1) * lanes
-        };
         // A row drawn twice gets both steps before it is projected.
-        let draws = drawn.map_or(steps.len(), <[u32]>::len);
-        with_real!(precision, T => {
-            for (draw, step) in steps.take(draws).enumerate() {
-                combine::<T, 1>(&mut y[span(draw)], Sum::Add, [(eta, step)]);
+        self.shift(y, eta, k, drawn);
+        self.project(y, drawn);
+    }
+
+    /// [`ascend`](Self::ascend) without the projection.
+    #[inline(always)]
+    pub fn shift(&self, y: &mut Vector, eta: f64, k: &Vector, drawn: Option<&[u32]>) {
+        let Some(drawn) = drawn.filter(|_| self.rows.is_some()) else { return y.add([(eta, k)]) };
+        let lanes = y.precision().lanes(self.width).max(1);
+        with_real!(y.precision(), T => {
+            for (&row, step) in drawn.iter().zip(k.lanes().chunks_exact(lanes)) {
+                let row = &mut y.lanes_mut()[row as usize * lanes..][..lanes];
+                combine::<T, 1>(row, Sum::Add, [(eta, step)]);
             }
-            for draw in 0..draws {
-                self.set.project_lanes::<T>(&mut y[span(draw)], self.width);
+        });
+    }
+
+    /// `y = Proj(y)`. If y has rows, only those of the mini-batch `drawn` are touched, or else all.
+    #[inline(always)]
+    pub fn project(&self, y: &mut Vector, drawn: Option<&[u32]>) {
+        let Some(rows) = self.rows else { return self.set.project(y) };
+        let lanes = y.precision().lanes(self.width);
+        with_real!(y.precision(), T => {
+            for draw in 0..drawn.map_or(rows, <[u32]>::len) {
+                let row = drawn.map_or(draw, |drawn| drawn[draw] as usize);
+                self.set.project_lanes::<T>(&mut y.lanes_mut()[row * lanes..][..lanes], self.width);
             }
         });
     }

@@ -1,5 +1,6 @@
 //! Problems `min_x (1/n) Σ_i max_{y_i} f_i(x, y_i)`: each agent's objective and its gradients.
 
+pub mod auc;
 mod bounded;
 pub mod convex;
 mod dual;
@@ -7,7 +8,9 @@ pub mod gan;
 mod objective;
 mod picture;
 pub mod quadratic;
+mod regularizer;
 pub mod robust;
+mod shared;
 mod survey;
 
 use serde::{Deserialize, Serialize};
@@ -20,6 +23,7 @@ pub use bounded::{Clipped, Losses, Sample};
 pub use dual::DualSpace;
 pub use objective::{Draw, Objective, Query, Wanted};
 pub use picture::Picture;
+pub use shared::SharedY;
 
 /// The most units, filters or pixels that a key may give one layer of a network.
 const MAX_WIDTH: usize = 1 << 20;
@@ -74,6 +78,11 @@ pub trait Problem: Send + Sync {
     /// Agent `agent`'s own `f_i`.
     fn objective(&self, agent: usize) -> Box<dyn Objective>;
 
+    /// If the agents must agree on y as they do on x, what they share.
+    fn shared_y(&self) -> Option<&dyn SharedY> {
+        None
+    }
+
     /// The number type of every vector and message.
     fn precision(&self) -> Precision {
         Precision::Double
@@ -101,7 +110,7 @@ pub trait Problem: Send + Sync {
         false
     }
 
-    /// The names of its own measures. Those ending in `accuracy` are better when higher.
+    /// The names of its own measures. Those ending in `accuracy` or `auc` are better when higher.
     /// They may use test data, so tuning never sees them.
     fn columns(&self) -> Vec<&'static str> {
         Vec::new()

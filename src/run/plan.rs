@@ -107,6 +107,7 @@ impl Plan {
             .get("rounds")
             .and_then(toml::Value::as_integer)
             .map(|rounds| rounds as u64);
+        scenario.algorithm.check_sharing(&*problem, agents)?;
         let is_constrained = problem.convex().is_some_and(|convex| convex.needs_ball);
         if is_constrained && !scenario.algorithm.method.is_on_ball() {
             let reason = "does not keep x in a ball, which \"linear\", `problem.norm` and `problem.radius` call for";

@@ -73,6 +73,7 @@ impl<'a> Simulation<'a> {
             network: &plan.network,
             method: &*plan.method,
             local: &|agent| Local::new(&*plan.problem, agent, steps, seed),
+            pace: plan.scenario.algorithm.pace.as_ref(),
             schedule: &plan.schedule,
         };
         let engine = spread(plan.is_spread, || Engine::start(&plan.layout, &blueprint))?;

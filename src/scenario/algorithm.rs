@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use crate::algorithm::{Batching, Method};
+use crate::algorithm::{Batching, Method, Pace};
 use crate::engine::AnyMethod;
-use crate::input::Keys;
 use crate::input::form::{Choice, Count, Either, Number, Or};
+use crate::input::{InputError, Keys};
+use crate::problem::Problem;
 
 const MAX_BATCH: usize = 100_000_000;
 
@@ -20,6 +21,9 @@ pub struct AlgorithmSettings {
     pub eta_y: StepSize,
     /// The samples in a mini-batch.
     pub batch: Option<usize>,
+    /// How the step sizes change over the rounds, if they do.
+    pub pace: Option<Pace>,
+    shares_y: bool,
 }
 
 /// How a step size is chosen.
@@ -58,7 +62,14 @@ impl AlgorithmSettings {
     pub(super) fn read<M: Method>(keys: &mut Keys<'_>) -> Self {
         if M::ON_BALL {
             let (method, unused) = (Arc::new(M::read(keys)), StepSize::Fixed(0.0));
-            return Self { method, eta_x: unused, eta_y: unused, batch: None };
+            return Self {
+                method,
+                eta_x: unused,
+                eta_y: unused,
+                batch: None,
+                pace: None,
+                shares_y: M::SHARES_Y,
+            };
         }
         const X_RULES: Choice<StepSize> =
             Choice(&[("tune", StepSize::Tune), ("theory", StepSize::Theory)]);
@@ -81,7 +92,30 @@ impl AlgorithmSettings {
             Batching::Optional => keys.optional("batch", about, sizes),
             Batching::Required => Some(keys.required("batch", about, sizes)),
         };
-        Self { method: Arc::new(M::read(keys)), eta_x: eta_x.into(), eta_y: eta_y.into(), batch }
+        let (pace, method) = (Pace::read(keys), Arc::new(M::read(keys)));
+        Self {
+            method,
+            eta_x: eta_x.into(),
+            eta_y: eta_y.into(),
+            batch,
+            pace,
+            shares_y: M::SHARES_Y,
+        }
+    }
+
+    /// Refuses a method for one shared y where each agent has its own, and the reverse.
+    pub fn check_sharing(&self, problem: &dyn Problem, agents: usize) -> Result<(), InputError> {
+        let has_y = || (0..agents).any(|agent| problem.objective(agent).dual().width > 0);
+        let fault = match (self.shares_y, problem.shared_y()) {
+            (false, Some(_)) => {
+                "for a y at each agent, but this problem has one shared y; use \"dm-hsgd\""
+            }
+            (true, None) if has_y() => {
+                "for one shared y, but here each agent has its own; use \"auc\", or \"quadratic\" with `shared_y = true`"
+            }
+            _ => return Ok(()),
+        };
+        Err(InputError::key("algorithm.kind", format!("is \"{}\", {fault}", self.method.name())))
     }
 
     /// Whether a step size is still to be tuned.

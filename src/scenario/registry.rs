@@ -1,9 +1,13 @@
 //! The methods and problems that scenarios can name.
 
 use super::{AlgorithmSettings, ProblemSettings};
-use crate::algorithm::{Dgda, Dgta, Dsgta, FrankWolfe, GtDa, Localization, Method, MirrorDescent};
+use crate::algorithm::{
+    Dgda, Dgta, DmHsgd, Dsgta, Extra, FrankWolfe, GtDa, GtEg, GtOgda, Localization, Method,
+    MirrorDescent, Nids,
+};
 use crate::input::Kind;
 use crate::problem::ProblemKind;
+use crate::problem::auc::Auc;
 use crate::problem::convex::{Erm, Lasso, Linear, Median};
 use crate::problem::gan::Gan;
 use crate::problem::quadratic::Quadratic;
@@ -22,11 +26,17 @@ impl Default for Registry {
             .method::<Dsgta>()
             .method::<GtDa>()
             .method::<Dgda>()
+            .method::<Extra>()
+            .method::<Nids>()
+            .method::<GtOgda>()
+            .method::<GtEg>()
+            .method::<DmHsgd>()
             .method::<FrankWolfe>()
             .method::<MirrorDescent>()
             .method::<Localization>()
             .problem::<Quadratic>()
             .problem::<Robust>()
+            .problem::<Auc>()
             .problem::<Linear>()
             .problem::<Lasso>()
             .problem::<Median>()

@@ -9,6 +9,16 @@ pub struct Shipped {
     pub text: &'static str,
 }
 
+impl Shipped {
+    /// The first sentence of its opening comment.
+    pub fn about(&self) -> String {
+        let comment = self.text.lines().map_while(|line| line.strip_prefix("# "));
+        let words: Vec<_> = comment.flat_map(str::split_whitespace).collect();
+        let sentence = words.split_inclusive(|word| word.ends_with(['.', '?'])).next();
+        sentence.unwrap_or_default().join(" ").trim_end_matches('.').into()
+    }
+}
+
 macro_rules! shipped {
     ($($name:literal),* $(,)?) => {
         &[$(Shipped { name: $name, text: include_str!(concat!("../../scenarios/", $name, ".toml")) }),*]
@@ -22,6 +32,7 @@ pub const SHIPPED: &[Shipped] = shipped![
     "minibatch",
     "topologies",
     "tracking",
+    "baselines",
     "private-rates",
     "private-robust",
     "robustness",

@@ -82,6 +82,11 @@ impl Scenario {
             let reason = "asks for the theory, which covers only \"dgta\" and \"dsgta\"";
             return Err(InputError::key(key, reason));
         }
+        if algorithm.pace.is_some() {
+            let reason =
+                "asks for the theory, which covers only constant step sizes, not a `schedule`";
+            return Err(InputError::key(key, reason));
+        }
         let theory = stated.theory(problem, network)?;
         let (eta_x, eta_y) = if algorithm.batch == Some(1) && key != "theory.columns" {
             let why = "the theory's step sizes for a batch of 1 rest on sigma, D and delta_phi";

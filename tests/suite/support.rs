@@ -32,6 +32,11 @@ report = false
 
 pub const LASSO: &str = "problem={ kind = 'lasso', dim = 20, records = 500, sparsity = 2 }";
 pub const DIGITS: &str = "data={ dataset = 'digits', test_fraction = 0.9 }";
+pub const TWO_LABELS: &str = concat!(
+    "data={ file = '",
+    env!("CARGO_MANIFEST_DIR"),
+    "/tests/fixtures/two-labels.csv', test_fraction = 0.25, partition = 'by-label' }"
+);
 
 /// Overrides of [`BASE`] that between them run every method and every problem. Each is tested for
 /// the same bits on every engine, and across a resume.
@@ -47,6 +52,21 @@ pub const CASES: &[&[&str]] = &[
         "algorithm={ kind = 'dsgta', eta_x = 0.1, batch = 7 }",
     ],
     &["algorithm.kind=gt-da"],
+    &["algorithm.kind=gt-da", "algorithm.schedule=inverse-sqrt"],
+    &["algorithm.kind=dgda", "algorithm.local_steps=3", "algorithm.batch=2"],
+    &["algorithm.kind=extra", "algorithm.schedule={ kind = 'inverse', scale = 9 }"],
+    &["algorithm.kind=nids", "algorithm.batch=2"],
+    &[
+        "algorithm.kind=gt-eg",
+        "algorithm.schedule_y={ kind = 'piecewise', after = [5, 30], factors = [0.5, 0.1] }",
+    ],
+    &[
+        "problem={ kind = 'robust', model = 'softmax', gamma = 5, regularizer = { kind = 'nonconvex', lambda = 0.1 } }",
+        DIGITS,
+        "algorithm={ kind = 'gt-ogda', eta_x = 0.1, batch = 4 }",
+    ],
+    &["problem={ kind = 'quadratic', shared_y = true }", "algorithm.kind=dm-hsgd"],
+    &["problem=auc", TWO_LABELS, "algorithm.kind=dm-hsgd", "algorithm.batch=3"],
     &["algorithm.eta_x=theory", "theory.columns=true"],
     &[
         "problem={ kind = 'robust', model = 'mlp', hidden = 9, gamma = 5, measure_records = 20, measure_test_records = 30, attack = 0.1, attack_steps = 2 }",

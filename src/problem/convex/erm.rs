@@ -6,8 +6,9 @@ use super::scored::Rows;
 use super::{Bound, Convex, Domain, Mean, Scored, Sparse};
 use crate::data::Records;
 use crate::input::form::Choice;
-use crate::input::{InputError, Keys, memory};
+use crate::input::{InputError, Keys};
 use crate::math::{Vector, norm};
+use crate::problem::regularizer::{Regularizer, regularized};
 use crate::problem::{Context, Objective, Problem, ProblemKind};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -53,6 +54,7 @@ impl Loss {
 pub struct Erm {
     loss: Loss,
     domain: Domain,
+    regularizer: Option<Regularizer>,
 }
 
 impl ProblemKind for Erm {
@@ -65,10 +67,10 @@ impl ProblemKind for Erm {
     }
 
     fn read(keys: &mut Keys<'_>) -> Self {
-        Self {
-            loss: keys.required("loss", "One record's loss", LOSSES),
-            domain: Domain::read(keys),
-        }
+        let (loss, domain) =
+            (keys.required("loss", "One record's loss", LOSSES), Domain::read(keys));
+        let unused = domain.is_named.then_some("cannot be used with a ball's `norm` or `radius`");
+        Self { loss, domain, regularizer: Regularizer::read(keys, unused) }
     }
 
     fn uses_data(&self) -> bool {
@@ -88,13 +90,13 @@ impl ProblemKind for Erm {
             return Err(InputError::key("problem.loss", reason));
         }
         let agents = (0..context.agents).map(|agent| shards.agent(agent));
-        let entries = agents.clone().chain(shards.test()).map(Records::entries).sum::<u64>();
-        memory::check("the records", entries.saturating_mul(12))?;
+        Sparse::check_memory(shards, context.agents)?;
         let table = |records| Table::new(records, self.loss);
         let agents: Vec<_> = agents.map(table).collect();
         Ok(Box::new(Built {
             convex: self.constants(&agents),
             loss: self.loss,
+            regularizer: self.regularizer,
             dim: shards.features(),
             agents,
             test: shards.test().map(table),
@@ -138,21 +140,17 @@ struct Table {
 
 impl Table {
     fn new(records: &Records, loss: Loss) -> Self {
-        let (mut rows, mut columns, mut values) = (Sparse::default(), Vec::new(), Vec::new());
-        for record in 0..records.len() {
-            records.write_non_zeros(record, &mut columns, &mut values);
-            rows.push(&columns, &values);
-        }
         let target = |record| match loss.classifies() {
             true => 2.0 * records.class(record) as f64 - 1.0,
             false => records.number(record),
         };
-        Self { rows: rows.into(), targets: (0..records.len()).map(target).collect() }
+        Self { rows: Sparse::of(records).into(), targets: (0..records.len()).map(target).collect() }
     }
 }
 
 struct Built {
     loss: Loss,
+    regularizer: Option<Regularizer>,
     dim: usize,
     convex: Convex,
     agents: Vec<Table>,
@@ -168,7 +166,7 @@ impl Problem for Built {
         let (Table { rows, targets }, loss) = (self.agents[agent].clone(), self.loss);
         let records = targets.len();
         let losses = Scored(rows, move |record, score| loss.at(score, targets[record as usize]));
-        Box::new(Mean { losses, records })
+        regularized(Mean { losses, records }, self.regularizer, self.dim)
     }
 
     fn bytes(&self, agent: usize, _: Option<usize>) -> Option<u64> {
@@ -199,6 +197,7 @@ impl Problem for Built {
     }
 
     fn convex(&self) -> Option<Convex> {
-        Some(self.convex)
+        // The methods that ask for this see only the records' losses.
+        self.regularizer.is_none().then_some(self.convex)
     }
 }

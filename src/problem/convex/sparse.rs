@@ -1,6 +1,8 @@
 //! Rows that keep only their non-zero entries.
 
 use super::scored::Rows;
+use crate::data::{Records, Shards};
+use crate::input::{InputError, memory};
 use crate::math::norm;
 
 /// Compressed rows, each with distinct columns.
@@ -13,6 +15,22 @@ pub(crate) struct Sparse {
 }
 
 impl Sparse {
+    /// Refuses data whose rows would not fit in memory.
+    pub fn check_memory(shards: &Shards, agents: usize) -> Result<(), InputError> {
+        let sets = (0..agents).map(|agent| shards.agent(agent)).chain(shards.test());
+        memory::check("the records", sets.map(Records::entries).sum::<u64>().saturating_mul(12))
+    }
+
+    /// A row for each record.
+    pub fn of(records: &Records) -> Self {
+        let (mut rows, mut columns, mut values) = (Self::default(), Vec::new(), Vec::new());
+        for record in 0..records.len() {
+            records.write_non_zeros(record, &mut columns, &mut values);
+            rows.push(&columns, &values);
+        }
+        rows
+    }
+
     /// Adds a row. One that is not finite is kept as zeros.
     pub fn push(&mut self, columns: &[u32], values: &[f64]) {
         let start = self.values.len();
@@ -30,6 +48,13 @@ impl Sparse {
         (&self.columns[span.clone()], &self.values[span])
     }
 
+    /// `⟨a, x⟩` for a record's row a.
+    #[inline]
+    pub fn score(&self, x: &[f64], record: u32) -> f64 {
+        let (columns, values) = self.row(record);
+        columns.iter().zip(values).map(|(&column, value)| value * x[column as usize]).sum()
+    }
+
     pub fn bytes(&self) -> u64 {
         (12 * self.values.len() + 16 * self.ends.len()) as u64
     }
@@ -37,11 +62,7 @@ impl Sparse {
 
 impl Rows for std::sync::Arc<Sparse> {
     fn scores(&self, x: &[f64], records: &[u32]) -> Vec<f64> {
-        let score = |&record: &u32| {
-            let (columns, values) = self.row(record);
-            columns.iter().zip(values).map(|(&column, value)| value * x[column as usize]).sum()
-        };
-        records.iter().map(score).collect::<Vec<f64>>()
+        records.iter().map(|&record| self.score(x, record)).collect()
     }
 
     fn norm(&self, record: u32) -> f64 {

@@ -102,6 +102,10 @@ impl Instance for Stored {
         self.terms[agent].c.len()
     }
 
+    fn mu(&self, agent: usize) -> f64 {
+        self.terms[agent].mu
+    }
+
     fn terms(&self, agent: usize) -> Terms {
         self.terms[agent].clone()
     }

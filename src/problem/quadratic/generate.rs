@@ -119,6 +119,10 @@ impl Instance for Generated {
         self.recipe.dual_dim(agent)
     }
 
+    fn mu(&self, _: usize) -> f64 {
+        self.mu
+    }
+
     fn terms(&self, agent: usize) -> Terms {
         let (dim, dual_dim, spread) = (self.dim(), self.dual_dim(agent), self.recipe.heterogeneity);
         let mut stream = stream(self.seed, "quadratic rest", agent);

@@ -12,8 +12,9 @@ use std::sync::OnceLock;
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
-use super::{Constants, Context, Draw, DualSpace, Objective, Problem, ProblemKind, Query};
-use crate::input::form::{Choice, Count, File, List, Number};
+use super::shared::Isotropic;
+use super::{Constants, Context, Draw, DualSpace, Objective, Problem, ProblemKind, Query, SharedY};
+use crate::input::form::{Choice, Count, File, Flag, List, Number};
 use crate::input::{InputError, Keys};
 use crate::math::{Set, Vector};
 use generate::Recipe;
@@ -31,6 +32,7 @@ pub struct Quadratic {
     /// Repeated over the agents.
     sets: Vec<Set>,
     noise: f64,
+    shared_y: bool,
 }
 
 impl ProblemKind for Quadratic {
@@ -71,7 +73,15 @@ impl ProblemKind for Quadratic {
         let sets = sets.into_iter().map(|set| set.with_radius(radius)).collect();
         let about = "σ: one sample's whole gradient is off by σ² in mean square";
         let noise = keys.or("noise", about, Number::AtLeast(0.0), 1.0);
-        Self { file, recipe: Recipe { dim, dual_dims, heterogeneity, kappa }, sets, noise }
+        let about = "The agents must agree on one y, as they do on x";
+        let shared_y = keys.or("shared_y", about, Flag, false);
+        Self {
+            file,
+            recipe: Recipe { dim, dual_dims, heterogeneity, kappa },
+            sets,
+            noise,
+            shared_y,
+        }
     }
 
     fn build(&self, context: &Context<'_>) -> Result<Box<dyn Problem>, InputError> {
@@ -80,6 +90,7 @@ impl ProblemKind for Quadratic {
             None => Box::new(self.recipe.generate(context.agents, context.seed)?),
         };
         Ok(Box::new(Built {
+            shared_y: self.shared_y.then(|| self.share(&*instance)).transpose()?,
             instance,
             sets: self.sets.clone(),
             noise: self.noise,
@@ -88,7 +99,28 @@ impl ProblemKind for Quadratic {
     }
 }
 
+impl Quadratic {
+    /// The one y of agents whose sizes and sets of y are equal.
+    fn share(&self, instance: &dyn Instance) -> Result<Isotropic, InputError> {
+        let (agents, width) = (0..instance.agents(), instance.dual_dim(0));
+        if let Some(agent) = agents.clone().find(|&agent| instance.dual_dim(agent) != width) {
+            let (key, other) =
+                (if self.file.is_some() { "file" } else { "dual_dim" }, instance.dual_dim(agent));
+            let reason = format!(
+                "gives y {width} entries at agent 0 and {other} at agent {agent}, but `shared_y` needs one length"
+            );
+            return Err(InputError::key(format!("problem.{key}"), reason));
+        }
+        if self.sets.iter().any(|&set| set != self.sets[0]) {
+            return Err(InputError::key("problem.dual_set", "must be one set under `shared_y`"));
+        }
+        let largest_mu = agents.map(|agent| instance.mu(agent)).fold(0.0, f64::max);
+        Ok(Isotropic { width, largest_mu })
+    }
+}
+
 struct Built {
+    shared_y: Option<Isotropic>,
     instance: Box<dyn Instance>,
     sets: Vec<Set>,
     noise: f64,
@@ -107,12 +139,16 @@ impl Problem for Built {
         Box::new(Saddle { packed: Packed::new(&terms), set, noise: self.noise, start })
     }
 
+    fn shared_y(&self) -> Option<&dyn SharedY> {
+        self.shared_y.as_ref().map(|y| y as _)
+    }
+
     fn bytes(&self, agent: usize, _: Option<usize>) -> Option<u64> {
         Some(Packed::bytes(self.dim(), self.instance.dual_dim(agent)))
     }
 
     fn phi_min(&self) -> Option<f64> {
-        minimum::lower_bound(self)
+        self.shared_y.is_none().then(|| minimum::lower_bound(self))?
     }
 
     fn constants(&self) -> Option<Constants> {

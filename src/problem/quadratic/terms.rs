@@ -24,6 +24,7 @@ pub(super) trait Instance: Send + Sync {
     fn agents(&self) -> usize;
     fn dim(&self) -> usize;
     fn dual_dim(&self, agent: usize) -> usize;
+    fn mu(&self, agent: usize) -> f64;
     fn terms(&self, agent: usize) -> Terms;
     fn start(&self, _agent: usize) -> Option<&[f64]> {
         None

@@ -3,11 +3,13 @@
 use std::sync::Arc;
 
 use super::batch::Examples;
+use super::link::Link;
 use super::shard::Shard;
 use super::trial::TestSet;
-use super::{Model, Robust};
+use super::{Family, Model, Robust};
 use crate::data::{Records, Shards};
 use crate::math::{Precision, Vector};
+use crate::problem::regularizer::regularized;
 use crate::problem::survey::{CALL_COST, portion, spaced};
 use crate::problem::{Objective, Picture, Problem};
 
@@ -67,7 +69,9 @@ impl Problem for Built {
     fn objective(&self, agent: usize) -> Box<dyn Objective> {
         let (records, measured) = self.counts(agent);
         let sample = (measured < records).then(|| Box::new(self.shard(agent, measured)));
-        Box::new(Shard { sample, ..self.shard(agent, records) })
+        let has_biases = self.keys.family == Family::Linear(Link::Softmax);
+        let weights = self.dim() - if has_biases { self.shards.classes() } else { 0 };
+        regularized(Shard { sample, ..self.shard(agent, records) }, self.keys.regularizer, weights)
     }
 
     fn precision(&self) -> Precision {

@@ -15,6 +15,7 @@ mod trial;
 use std::sync::Arc;
 
 use super::dual::read_bound;
+use super::regularizer::Regularizer;
 use super::survey::{Survey, read_size};
 use super::{Context, MAX_WIDTH, Problem, ProblemKind, Wanted};
 use crate::input::form::{Choice, Count, List, Number};
@@ -89,6 +90,7 @@ pub struct Robust {
     convolutions: Vec<Convolution>,
     gamma: f64,
     set: Set,
+    regularizer: Option<Regularizer>,
     attack: Option<Attack>,
     /// `None` for linear models, which are measured in full.
     survey: Option<Survey>,
@@ -121,12 +123,15 @@ impl ProblemKind for Robust {
         let gamma = keys.required("gamma", about, Number::Positive);
         let set = read_bound(keys, "A bound on each record's perturbation");
         let attack = Attack::read(keys);
+        let unused =
+            (!matches!(family, Family::Linear(_))).then_some("is for \"logistic\" and \"softmax\"");
+        let regularizer = Regularizer::read(keys, unused);
         let unused = matches!(family, Family::Linear(_))
             .then_some("is for \"mlp\" and \"cnn\"; linear models are measured in full");
         let survey = Some(Survey::read(keys, unused, SURVEY)).filter(|_| unused.is_none());
         let about = "The test records that accuracies rest on";
         let test_records = read_size(keys, unused, ("measure_test_records", about), TEST_RECORDS);
-        Self { family, hidden, convolutions, gamma, set, attack, survey, test_records }
+        Self { family, hidden, convolutions, gamma, set, regularizer, attack, survey, test_records }
     }
 
     fn uses_data(&self) -> bool {
