@@ -1,5 +1,5 @@
-//! Optimistic descent ascent with gradient tracking, after Mukherjee and Chakraborty, with a y for
-//! each agent.
+//! Optimistic descent ascent with gradient tracking, after Huang, Xu, Chen and Johansson, with a
+//! y for each agent.
 //!
 //! ```text
 //! s = 2h − h⁻        x' = W(x − η_x g)        y' = Proj(y + η_y (2k − k⁻))        g' = W(g + s' − s)

@@ -1,6 +1,7 @@
 //! The integration tests, as one binary.
 
 mod barrier;
+mod baselines;
 mod commands;
 mod data;
 mod engines;
@@ -12,6 +13,7 @@ mod network;
 mod neural;
 mod privacy;
 mod problems;
+mod recurrences;
 mod report;
 mod resume;
 mod scenarios;
