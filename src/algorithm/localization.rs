@@ -12,7 +12,7 @@
 use super::brief::Brief;
 use super::course::{Course, FACTORS, Rule, Stage, read_max_steps};
 use super::mirror_descent::Descender;
-use super::{Batching, Local, Method, Setup};
+use super::{Batching, Local, Method, Needs, Setup};
 use crate::input::{InputError, Keys};
 use crate::network::Schedule;
 use crate::privacy::Noise;
@@ -45,6 +45,7 @@ impl Method for Localization {
     const PLANS_ROUNDS: bool = true;
     const ON_BALL: bool = true;
     const PRIVATE: bool = true;
+    const NEEDS: Needs = Needs::Gap;
 
     type Agent = Descender;
 

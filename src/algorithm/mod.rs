@@ -6,12 +6,16 @@ mod course;
 mod dgda;
 mod dgta;
 mod frank_wolfe;
+mod gda;
 mod gt_da;
 mod guard;
 mod local;
 mod localization;
 mod mirror_descent;
+mod mixing;
+mod needs;
 mod panic;
+mod push_pull;
 mod theory;
 
 use bytemuck::Pod;
@@ -26,11 +30,15 @@ use crate::problem::Problem;
 pub use dgda::Dgda;
 pub use dgta::{Dgta, Dsgta};
 pub use frank_wolfe::FrankWolfe;
+pub use gda::Gda;
 pub use gt_da::GtDa;
 pub use local::{Local, Steps};
 pub use localization::Localization;
 pub use mirror_descent::MirrorDescent;
+pub use mixing::Mixing;
+pub use needs::Needs;
 pub use panic::AgentPanic;
+pub use push_pull::PushPull;
 pub use theory::{Errors, Etas, Horizon, Theory};
 
 /// A `kind` of `[algorithm]`. The keys `eta_x`, `eta_y` and `batch` are read for it.
@@ -43,6 +51,8 @@ pub trait Method: Clone + Send + Sync + 'static {
     const BATCH: Batching;
     /// Whether the first vector after x in an agent's [`State`] tracks the mean gradient.
     const TRACKS: bool = false;
+    /// What it asks of its network.
+    const NEEDS: Needs = Needs::Mean;
     /// Whether its schedule gives the number of rounds, so that a scenario need not.
     const PLANS_ROUNDS: bool = false;
     /// Whether it keeps x in a convex problem's ball, by steps of its own, without `eta_x` and `eta_y`.

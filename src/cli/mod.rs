@@ -38,6 +38,9 @@ enum Command {
         /// Names of topologies and graph files, between commas
         #[arg(long, required = true, value_name = "LIST")]
         topologies: Vec<String>,
+        /// Run each graph both with the barrier and with neighbor sync
+        #[arg(long)]
+        both_syncs: bool,
     },
     /// Make tables and plots from the folders of runs and studies
     Report(report::Arguments),
@@ -102,7 +105,10 @@ pub fn main(registry: &Registry) -> ExitCode {
 fn dispatch(command: Command, registry: &Registry) -> Result<Status, RunError> {
     let text = match command {
         Command::Run(arguments) => return run::main(&arguments, None, registry),
-        Command::Compare { run, topologies } => {
+        Command::Compare { mut run, topologies, both_syncs } => {
+            run.scenario
+                .overrides
+                .extend(both_syncs.then(|| "sweep.sync=['barrier', 'neighbors']".into()));
             return run::main(&run, Some(&topologies), registry);
         }
         Command::Privacy(command) => return privacy::main(command),

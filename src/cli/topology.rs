@@ -4,6 +4,7 @@ use serde_json::json;
 
 use super::console;
 use crate::input::{InputError, Place, Setting};
+use crate::network::Shape;
 use crate::report::{format, terminal};
 use crate::scenario::Draft;
 
@@ -41,23 +42,32 @@ pub(super) fn main(arguments: &Arguments) -> Result<String, InputError> {
 
     let graph = network.graph();
     let (agents, edges, gap, diameter) =
-        (graph.agents(), graph.edges(), network.spectral_gap(), graph.diameter());
-    let degrees = (0..agents).map(|agent| graph.degree(agent));
-    let (min, max) =
-        degrees.fold((usize::MAX, 0), |(min, max), degree| (degree.min(min), degree.max(max)));
-    let mean = 2.0 * edges as f64 / agents as f64;
+        (graph.agents(), graph.edges_in_use(), network.spectral_gap(), graph.diameter());
+    let degrees = (0..agents).map(|agent| graph.one_way_degrees(agent)[0]);
+    let (min, max) = degrees
+        .clone()
+        .fold((usize::MAX, 0), |(min, max), degree| (degree.min(min), degree.max(max)));
+    let mean = degrees.sum::<usize>() as f64 / agents as f64;
     if arguments.json {
         let degrees = json!({ "min": min, "mean": mean, "max": max });
-        let facts = json!({ "agents": agents, "edges": edges, "spectral_gap": gap, "degrees": degrees, "diameter": diameter });
+        let facts = json!({ "agents": agents, "graph": graph.shape().name(), "edges": edges, "spectral_gap": gap, "degrees": degrees, "diameter": diameter });
         return Ok(format!("{facts:#}"));
     }
-    let unknown = || "not found at a reasonable cost".to_string();
+    let unknown = |is_defined: bool| match is_defined {
+        true => "not found at a reasonable cost".to_string(),
+        false => format!("not defined for a {} graph", graph.shape().name()),
+    };
+    let is_fixed = graph.shape() == Shape::Fixed;
     let facts = [
         ("agents", agents.to_string()),
-        ("edges", edges.to_string()),
-        ("spectral_gap", gap.map_or_else(unknown, |gap| format::digits(gap, 6))),
+        ("edges", if is_fixed { edges.to_string() } else { graph.describe_edges() }),
+        ("spectral_gap", gap.map_or_else(|| unknown(is_fixed), |gap| format::digits(gap, 6))),
         ("degrees", format!("min {min}, mean {mean:.2}, max {max}")),
-        ("diameter", diameter.map_or_else(unknown, |diameter| diameter.to_string())),
+        (
+            "diameter",
+            diameter
+                .map_or_else(|| unknown(!graph.shape().changes()), |diameter| diameter.to_string()),
+        ),
     ];
     Ok(terminal::table(2, facts.map(|(name, value)| vec![name.into(), value])))
 }

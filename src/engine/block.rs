@@ -12,6 +12,7 @@ use crossbeam_channel::{Receiver, Sender, TryRecvError, bounded};
 
 use super::barrier::Aborted;
 use super::cohort::{Cohort, Sweep};
+use super::rewiring::Rewiring;
 use super::{Blueprint, Traffic};
 use crate::algorithm::{AgentPanic, State};
 use crate::math::{Lane, side_by_side, tree_sum};
@@ -43,6 +44,7 @@ pub(super) struct Block {
     lanes: usize,
     senders: Vec<Sender<Parcel>>,
     receivers: Vec<Receiver<Parcel>>,
+    rewiring: Option<Box<Rewiring>>,
 }
 
 /// Makes a block for each range of agents, and joins them.
@@ -76,7 +78,8 @@ impl Block {
         blueprint: &Blueprint<'_>,
     ) -> Result<Self, AgentPanic> {
         let (agents, lanes) = (ranges[index].clone(), blueprint.schedule.lanes());
-        let rows = agents.clone().flat_map(|agent| blueprint.network.row(agent));
+        let (deployment, network) = (blueprint.deployment, blueprint.deployment.network());
+        let rows = agents.clone().flat_map(|agent| network.row(agent));
         // `board` is first the sender's block, and then that block's place in `boards`.
         let mut sources: Box<[Source]> = rows
             .map(|(sender, weight)| {
@@ -104,10 +107,10 @@ impl Block {
         }
         let board = || std::iter::repeat_n(Lane::ZERO, agents.len() * lanes).collect::<Board>();
         Ok(Self {
-            cohort: blueprint.method.cohort(agents.clone(), blueprint.local)?,
+            cohort: blueprint.method.cohort(agents.clone(), blueprint.local, blueprint.mixing)?,
             source_counts: agents
                 .clone()
-                .map(|agent| blueprint.network.graph().degree(agent) as u32 + 1)
+                .map(|agent| network.graph().degree(agent) as u32 + 1)
                 .collect(),
             agents: agents.clone(),
             neighbors,
@@ -121,33 +124,76 @@ impl Block {
             round: 0,
             senders: Vec::new(),
             receivers: Vec::new(),
+            rewiring: Rewiring::new(&deployment.wiring, deployment.times_samples()),
         })
     }
 
     /// Has each agent receive one exchange, whose boards must be collected, and fill its next message.
     pub(super) fn sweep(&mut self, receive: Option<usize>, send: Option<usize>) {
-        let sent = self.cohort.sweep(Sweep {
-            receive,
-            send,
-            round: self.round,
-            schedule: &self.schedule,
-            first_agent: self.agents.start,
-            source_counts: &self.source_counts,
-            sources: &self.sources,
-            boards: &self.boards,
-            out: if send.is_some() { Arc::make_mut(&mut self.spare) } else { &mut [] },
-            lanes: self.lanes,
-            current: &mut self.current,
-        });
+        let sent = match self.rewiring {
+            None => self.pass(receive, send, None),
+            Some(_) => self.sweep_rewired(receive, send),
+        };
         self.traffic = self.traffic + sent;
         self.round += u64::from(send == Some(self.schedule.payloads.len() - 1));
         self.boards.truncate(1);
     }
 
+    /// Receives and sends in two passes, since they differ in wiring and a round may end between them.
+    #[inline(never)]
+    fn sweep_rewired(&mut self, receive: Option<usize>, send: Option<usize>) -> Traffic {
+        let Some(mut rewiring) = self.rewiring.take() else { return Traffic::default() };
+        if let Some(exchange) = receive {
+            let ends_round = exchange + 1 == self.schedule.payloads.len();
+            let round = self.round - u64::from(ends_round);
+            rewiring.listen(self.agents.clone(), &self.sources, round, exchange);
+            self.pass(receive, None, Some(&rewiring));
+            if let Some(samples) = rewiring.samples.as_mut().filter(|_| ends_round) {
+                let first = samples.len() - self.agents.len();
+                (samples[first..].iter_mut().zip(self.states()))
+                    .for_each(|(before, state)| *before = state.local.samples() - *before);
+            }
+        }
+        let sent = send.map_or(Traffic::default(), |exchange| {
+            if let Some(samples) = rewiring.samples.as_mut().filter(|_| exchange == 0) {
+                samples.extend(self.states().map(|state| state.local.samples()));
+            }
+            self.pass(None, send, None);
+            rewiring.count(self.agents.clone(), &self.schedule, self.round, exchange)
+        });
+        self.rewiring = Some(rewiring);
+        sent
+    }
+
+    #[inline(always)]
+    fn pass(
+        &mut self,
+        receive: Option<usize>,
+        send: Option<usize>,
+        live: Option<&Rewiring>,
+    ) -> Traffic {
+        self.cohort.sweep(Sweep {
+            receive,
+            send,
+            round: self.round,
+            schedule: &self.schedule,
+            first_agent: self.agents.start,
+            source_counts: live.map_or(&self.source_counts, |live| &live.source_counts),
+            sources: live.map_or(&self.sources, |live| &live.sources),
+            boards: &self.boards,
+            out: if send.is_some() { Arc::make_mut(&mut self.spare) } else { &mut [] },
+            lanes: self.lanes,
+            current: &mut self.current,
+        })
+    }
+
     /// Sends the messages that the last sweep filled.
     pub(super) fn publish(&mut self, sent: Option<Instant>) -> Result<(), Aborted> {
         std::mem::swap(&mut self.boards[0], &mut self.spare);
-        for sender in &self.senders {
+        // A board that carries no message has no time of sending.
+        let told = sent.and(self.rewiring.as_ref()).map(|rewiring| &rewiring.told);
+        for (sender, neighbor) in self.senders.iter().zip(&self.neighbors) {
+            let sent = sent.filter(|_| told.is_none_or(|told| told.contains(neighbor)));
             sender.send(Parcel { board: self.boards[0].clone(), sent }).map_err(|_| Aborted)?;
         }
         Ok(())
@@ -180,6 +226,16 @@ impl Block {
             self.boards.push(parcel.board);
         }
         Ok(())
+    }
+
+    pub(super) fn is_rewired(&self) -> bool {
+        self.rewiring.is_some()
+    }
+
+    /// Its agents' samples in each round since the last call, if they are timed.
+    pub(super) fn take_samples(&mut self) -> Vec<u64> {
+        let samples = self.rewiring.as_mut().and_then(|rewiring| rewiring.samples.as_mut());
+        samples.map(std::mem::take).unwrap_or_default()
     }
 
     pub(super) fn current_agent(&self) -> usize {

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::Traffic;
-use crate::algorithm::{Agent, AgentPanic, Local, Method, Setup, State};
+use crate::algorithm::{Agent, AgentPanic, Local, Method, Mixing, Needs, Setup, State};
 use crate::input::InputError;
 use crate::math::{Lane, vectorized};
 use crate::network::{Board, Inbox, Outbox, Schedule, Source};
@@ -16,6 +16,8 @@ pub trait AnyMethod: Send + Sync {
     fn name(&self) -> &'static str;
     /// [`Method::TRACKS`].
     fn tracks(&self) -> bool;
+    /// [`Method::NEEDS`].
+    fn needs(&self) -> Needs;
     /// [`Method::PLANS_ROUNDS`].
     fn plans_rounds(&self) -> bool;
     /// [`Method::ON_BALL`].
@@ -33,6 +35,7 @@ pub trait AnyMethod: Send + Sync {
         &self,
         agents: Range<usize>,
         local: &dyn Fn(usize) -> Local,
+        mixing: Option<&Mixing>,
     ) -> Result<Box<dyn Cohort>, AgentPanic>;
 }
 
@@ -43,6 +46,10 @@ impl<M: Method> AnyMethod for M {
 
     fn tracks(&self) -> bool {
         M::TRACKS
+    }
+
+    fn needs(&self) -> Needs {
+        M::NEEDS
     }
 
     fn plans_rounds(&self) -> bool {
@@ -76,6 +83,7 @@ impl<M: Method> AnyMethod for M {
         &self,
         agents: Range<usize>,
         local: &dyn Fn(usize) -> Local,
+        mixing: Option<&Mixing>,
     ) -> Result<Box<dyn Cohort>, AgentPanic> {
         let mut cohort = Vec::with_capacity(agents.len());
         for number in agents {
@@ -85,7 +93,26 @@ impl<M: Method> AnyMethod for M {
                 agent
             })?);
         }
-        Ok(Box::new(cohort))
+        let Some(mixing) = mixing else { return Ok(Box::new(cohort)) };
+        let wrap = |agent| Mixed(mixing.wrap(Box::new(agent)));
+        Ok(Box::new(cohort.into_iter().map(wrap).collect::<Vec<_>>()))
+    }
+}
+
+/// An agent of any method under cheaper mixing. All share one compiled loop.
+struct Mixed(Box<dyn Agent>);
+
+impl Agent for Mixed {
+    fn send(&mut self, exchange: usize, outbox: &mut Outbox<'_>) {
+        self.0.send(exchange, outbox);
+    }
+
+    fn receive(&mut self, exchange: usize, inbox: &Inbox<'_>) {
+        self.0.receive(exchange, inbox);
+    }
+
+    fn state(&mut self) -> State<'_> {
+        self.0.state()
     }
 }
 
@@ -140,7 +167,7 @@ impl Sweep<'_> {
             if let Some(exchange) = receive {
                 let own;
                 (own, sources) = sources.split_at(count as usize);
-                agent.receive(exchange, &Inbox { sources: own, boards });
+                agent.receive(exchange, &Inbox { sources: own, boards, is_mixed: false });
             }
             if let Some(exchange) = send {
                 let row;

@@ -11,6 +11,7 @@ mod crew;
 mod latency;
 mod layout;
 mod pool;
+mod rewiring;
 mod sync;
 mod threads;
 
@@ -20,9 +21,9 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
-use crate::algorithm::{AgentPanic, Local, State};
+use crate::algorithm::{AgentPanic, Local, Mixing, State};
 use crate::input::form::Choice;
-use crate::network::{Network, Schedule};
+use crate::network::{Deployment, Schedule};
 use barrier::Barrier;
 use crew::{Crew, Shift};
 
@@ -102,7 +103,9 @@ impl std::ops::Add for Traffic {
 /// What an engine needs to make its agents.
 pub struct Blueprint<'a> {
     /// Who talks to whom, and with what weights.
-    pub network: &'a Network,
+    pub deployment: &'a Deployment,
+    /// What stands in for plain mixing, if anything does.
+    pub mixing: Option<&'a Mixing>,
     /// What the agents run.
     pub method: &'a dyn AnyMethod,
     /// Makes an agent's side of the problem.
@@ -126,10 +129,12 @@ impl Engine {
         let latencies = Arc::new(Mutex::new(Latencies::default()));
         let barrier = Arc::new(Barrier::new(layout.workers.len(), threads::PATIENCE));
         let exchanges = blueprint.schedule.payloads.len();
+        let sync = blueprint.deployment.sync;
         let shifts: Vec<Box<dyn Shift>> = match layout.kind {
             EngineKind::Threads => blocks
                 .map(|block| {
-                    Box::new(threads::Lockstep::new(block, exchanges, &barrier, &latencies)) as _
+                    Box::new(threads::Lockstep::new(block, exchanges, sync, &barrier, &latencies))
+                        as _
                 })
                 .collect(),
             EngineKind::Pool => (layout.workers.iter())
@@ -163,6 +168,16 @@ impl Engine {
     pub fn traffic(&mut self) -> Traffic {
         let blocks = self.shifts.iter_mut().flat_map(|shift| shift.blocks());
         blocks.fold(Traffic::default(), |sum, block| sum + block.traffic)
+    }
+
+    /// Every agent's samples in each of the last `rounds` rounds, round after round. Where samples
+    /// are timed, it must follow each [`advance`](Self::advance).
+    pub fn take_samples(&mut self, rounds: u64) -> Vec<u64> {
+        let blocks = self.shifts.iter_mut().flat_map(|shift| shift.blocks());
+        let logs: Vec<_> = blocks.map(|block| (block.agents.len(), block.take_samples())).collect();
+        let round =
+            |round| logs.iter().flat_map(move |(agents, log)| &log[round * agents..][..*agents]);
+        (0..rounds as usize).flat_map(round).copied().collect()
     }
 
     /// The times measured so far.

@@ -1,4 +1,5 @@
-//! The `threads` engine: each agent is a block of its own on an OS thread, in lock-step.
+//! The `threads` engine: each agent is a block of its own on an OS thread. A round ends at the
+//! barrier, or else as soon as the agent has its neighbors' messages.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -10,6 +11,7 @@ use super::barrier::{Aborted, Barrier};
 use super::block::Block;
 use super::crew::Shift;
 use super::latency::{Latencies, Latency, Recorder};
+use crate::network::Synchrony;
 
 /// The most agents. A thread takes up to five of the 65,530 memory maps that Linux allows by
 /// default, and running out of those aborts the process.
@@ -22,6 +24,7 @@ pub(super) const PATIENCE: u32 = 8;
 pub(super) struct Lockstep {
     block: Block,
     exchanges: usize,
+    sync: Synchrony,
     barrier: Arc<Barrier>,
     recorder: Recorder,
 }
@@ -30,15 +33,16 @@ impl Lockstep {
     pub(super) fn new(
         block: Block,
         exchanges: usize,
+        sync: Synchrony,
         barrier: &Arc<Barrier>,
         shared: &Arc<Mutex<Latencies>>,
     ) -> Self {
-        Self { block, exchanges, barrier: barrier.clone(), recorder: Recorder::new(shared) }
+        Self { block, exchanges, sync, barrier: barrier.clone(), recorder: Recorder::new(shared) }
     }
 
     /// Runs one round from `began`, and returns its end.
     fn round(&mut self, began: Instant) -> Result<Instant, Aborted> {
-        let Self { block, exchanges, barrier, recorder } = self;
+        let Self { block, exchanges, sync, barrier, recorder } = self;
         let (mut now, mut compute) = (began, Duration::ZERO);
         for step in 0..=*exchanges {
             let (receive, send) = (step.checked_sub(1), (step < *exchanges).then_some(step));
@@ -47,6 +51,9 @@ impl Lockstep {
                     now = Instant::now();
                     recorder.record(Latency::Message, now - sent);
                 })?;
+                if block.is_rewired() {
+                    now = Instant::now();
+                }
             }
             block.sweep(receive, send);
             let swept = Instant::now();
@@ -56,10 +63,13 @@ impl Lockstep {
                 block.publish(Some(now))?;
             }
         }
-        barrier.wait()?;
-        let ended = Instant::now();
+        let mut ended = now;
+        if *sync == Synchrony::Barrier {
+            barrier.wait()?;
+            ended = Instant::now();
+            recorder.record(Latency::Barrier, ended - now);
+        }
         recorder.record(Latency::Compute, compute);
-        recorder.record(Latency::Barrier, ended - now);
         recorder.record(Latency::Round, ended - began);
         Ok(ended)
     }

@@ -1,6 +1,6 @@
 //! Breadth-first searches: components and the diameter.
 
-use super::Graph;
+use super::{Graph, Shape};
 
 /// The most agents and neighbor entries that the search for a diameter may visit.
 const DIAMETER_BUDGET: usize = 500_000_000;
@@ -8,12 +8,22 @@ const UNREACHED: u32 = u32::MAX;
 
 /// Fills in the hops from `source` to each agent not yet reached. Returns those, nearest first.
 fn search(graph: &Graph, source: usize, hops: &mut [u32]) -> Vec<u32> {
+    search_along(graph, source, hops, |_, _| true)
+}
+
+/// The same, over only those of each agent's edges that `is_open` accepts.
+fn search_along(
+    graph: &Graph,
+    source: usize,
+    hops: &mut [u32],
+    is_open: impl Fn(usize, usize) -> bool,
+) -> Vec<u32> {
     let mut reached = vec![source as u32];
     hops[source] = 0;
     let mut next = 0;
     while let Some(&agent) = reached.get(next) {
-        for &neighbor in graph.neighbors(agent as usize) {
-            if hops[neighbor as usize] == UNREACHED {
+        for (edge, &neighbor) in graph.neighbors(agent as usize).iter().enumerate() {
+            if hops[neighbor as usize] == UNREACHED && is_open(agent as usize, edge) {
                 hops[neighbor as usize] = hops[agent as usize] + 1;
                 reached.push(neighbor);
             }
@@ -21,6 +31,13 @@ fn search(graph: &Graph, source: usize, hops: &mut [u32]) -> Vec<u32> {
         next += 1;
     }
     reached
+}
+
+/// An agent that agent 0 cannot reach (`way` 0), or that cannot reach agent 0 (`way` 1).
+pub(super) fn unreached(graph: &Graph, way: usize) -> Option<usize> {
+    let mut hops = vec![UNREACHED; graph.agents()];
+    search_along(graph, 0, &mut hops, |agent, edge| graph.ways(agent, edge)[way]);
+    hops.iter().position(|&hops| hops == UNREACHED)
 }
 
 pub(super) fn rings(graph: &Graph, source: usize) -> Vec<Vec<u32>> {
@@ -52,15 +69,25 @@ pub(super) fn diameter(graph: &Graph) -> Option<usize> {
     let mut hops = vec![UNREACHED; agents];
     let eccentricity = |source, hops: &mut [u32]| {
         hops.fill(UNREACHED);
-        search(graph, source, hops).last().map_or(0, |&last| hops[last as usize])
+        let reached = search_along(graph, source, hops, |agent, edge| graph.ways(agent, edge)[0]);
+        reached.last().map_or(0, |&last| hops[last as usize])
     };
+    if graph.shape.changes() {
+        return None;
+    }
     if let Some(source) = graph.outermost {
         return Some(eccentricity(source, &mut hops) as usize);
+    }
+    let searches = DIAMETER_BUDGET / (4 * agents + 2 * graph.edges());
+    if graph.shape == Shape::Directed {
+        // The bounds need distances that are the same both ways.
+        let all = (0..agents).map(|source| eccentricity(source, &mut hops) as usize);
+        return (agents <= searches).then(|| all.max())?;
     }
     let (mut lower, mut upper) = (vec![0; agents], vec![UNREACHED; agents]);
     let mut unsearched: Vec<usize> = (0..agents).collect();
     let (mut best, mut source) = (0, 0);
-    for turn in 0..DIAMETER_BUDGET / (4 * agents + 2 * graph.edges()) {
+    for turn in 0..searches {
         let reach = eccentricity(source, &mut hops);
         best = best.max(reach);
         unsearched.retain(|&agent| agent != source);

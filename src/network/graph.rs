@@ -1,9 +1,11 @@
 //! An undirected graph in compressed rows.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
-use super::distance;
+use super::shape::Directions;
 use super::spectrum::ClosedForm;
+use super::{Shape, distance};
 use crate::input::{Fault, InputError, Place};
 
 /// The most agents in a network.
@@ -14,7 +16,7 @@ pub const MAX_EDGES: usize = 50_000_000;
 /// The two ends of an edge.
 pub(super) type Edge = (u32, u32);
 
-/// An undirected graph without loops or parallel edges.
+/// A graph without loops or parallel edges. Agents are neighbors if either ever sends to the other.
 #[derive(Debug, Clone)]
 pub struct Graph {
     /// Agent i's neighbors are `neighbors[starts[i]..starts[i + 1]]`.
@@ -26,6 +28,11 @@ pub struct Graph {
     pub(super) outermost: Option<usize>,
     /// The spectrum of the unweighted Laplacian, where it is known.
     pub(super) closed_form: Option<ClosedForm>,
+    pub(super) shape: Shape,
+    /// Empty unless some edges run one way.
+    pub(super) directions: Directions,
+    /// The agents' old numbers, if this is a component of a larger graph.
+    pub(super) kept: Vec<u32>,
 }
 
 /// Refuses a graph past the limits, or past the memory that we may ask for, before it is built.
@@ -76,7 +83,17 @@ impl Graph {
         starts[agents] = kept;
         neighbors.truncate(kept);
         neighbors.shrink_to_fit();
-        Self { starts, neighbors, names: Vec::new(), outermost: None, closed_form: None }
+        let (names, outermost, closed_form, directions, kept) = Default::default();
+        Self {
+            starts,
+            neighbors,
+            names,
+            outermost,
+            closed_form,
+            shape: Shape::Fixed,
+            directions,
+            kept,
+        }
     }
 
     /// The number of agents.
@@ -84,7 +101,7 @@ impl Graph {
         self.starts.len() - 1
     }
 
-    /// The number of undirected edges.
+    /// The number of pairs of neighbors.
     pub fn edges(&self) -> usize {
         self.neighbors.len() / 2
     }
@@ -99,7 +116,8 @@ impl Graph {
         self.entries(agent).len()
     }
 
-    /// The most hops between two agents: exact, or `None` where finding it would take too long.
+    /// The most hops between two agents: exact, or `None` where finding it would take too long
+    /// or the graph changes.
     pub fn diameter(&self) -> Option<usize> {
         distance::diameter(self)
     }
@@ -119,6 +137,27 @@ impl Graph {
         self.starts[agent]..self.starts[agent + 1]
     }
 
+    /// Where the arc from one agent to another lies among [`arcs`](Self::arcs), if they are neighbors.
+    pub(super) fn entry(&self, from: usize, to: usize) -> Option<usize> {
+        Some(self.starts[from] + self.neighbors(from).binary_search(&(to as u32)).ok()?)
+    }
+
+    /// For each of the [`arcs`](Self::arcs), whether messages ever go that way.
+    pub(super) fn carries(&self) -> impl Iterator<Item = bool> {
+        (0..self.agents())
+            .flat_map(move |i| (0..self.degree(i)).map(move |edge| self.ways(i, edge)[0]))
+    }
+
+    /// An agent's number before any components were dropped.
+    pub(super) fn number_in_file(&self, agent: usize) -> usize {
+        self.kept.get(agent).map_or(agent, |&old| old as usize)
+    }
+
+    /// Whether `names` are the agents' own in another order.
+    pub(super) fn is_reordered(&self, names: &[String]) -> bool {
+        names != self.names && names.iter().collect::<HashSet<_>>() == self.names.iter().collect()
+    }
+
     /// Each edge in both directions, row by row.
     pub(super) fn arcs(&self) -> impl Iterator<Item = (usize, usize)> + Clone {
         (0..self.agents()).flat_map(|i| self.neighbors(i).iter().map(move |&j| (i, j as usize)))
@@ -131,9 +170,14 @@ impl Graph {
         for (new, &old) in members.iter().enumerate() {
             numbers[old as usize] = Some(new as u32);
         }
-        let edges =
-            self.arcs().filter(|(i, j)| i < j).filter_map(|(i, j)| numbers[i].zip(numbers[j]));
+        let renumber = |(i, j): (usize, usize)| numbers[i].zip(numbers[j]);
+        let mut graph =
+            Self::new(members.len(), self.arcs().filter(|(i, j)| i < j).filter_map(renumber));
+        if self.shape == Shape::Directed {
+            let used = self.arcs().zip(self.carries()).filter(|(_, is_used)| *is_used);
+            graph = graph.directed(self.shape, used.filter_map(|(arc, _)| renumber(arc)));
+        }
         let names = members.iter().filter_map(|&old| self.name(old as usize)).map(String::from);
-        Self { names: names.collect(), ..Self::new(members.len(), edges) }
+        Self { names: names.collect(), kept: members, ..graph }
     }
 }

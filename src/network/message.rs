@@ -60,14 +60,34 @@ impl<'a> Outbox<'a> {
 }
 
 /// The messages of one exchange: each neighbor's and the agent's own, in ascending agent order.
-/// What it holds for a sender that the schedule left silent means nothing.
+/// A neighbor whose link is down is left out. What it holds for a sender that the schedule left silent means nothing.
 #[derive(Debug)]
 pub struct Inbox<'a> {
     pub(crate) sources: &'a [Source],
     pub(crate) boards: &'a [Board],
+    /// Whether it holds only a finished mix, and no sender's own message.
+    pub(crate) is_mixed: bool,
 }
 
-impl Inbox<'_> {
+impl<'a> Inbox<'a> {
+    /// An inbox whose mix is the one row of `board`.
+    pub(crate) fn mixed(board: &'a [Board; 1]) -> Self {
+        Self {
+            sources: &[Source { weight: 1.0, board: 0, start: 0 }],
+            boards: board,
+            is_mixed: true,
+        }
+    }
+
+    fn singles(&self) -> &[Source] {
+        assert!(
+            !self.is_mixed,
+            "it reads single messages, which compression and `gossip_steps` replace; its method \
+             should declare `Needs::Messages`"
+        );
+        self.sources
+    }
+
     /// `out = Σ_j w_ij · message_j`: this agent's row of `W v`.
     #[inline(always)]
     pub fn mix_into(&self, out: &mut Vector) {
@@ -98,23 +118,23 @@ impl Inbox<'_> {
 
     /// The number of senders, the agent itself included.
     pub fn senders(&self) -> usize {
-        self.sources.len()
+        self.singles().len()
     }
 
     /// `w_ij` for the `sender`-th of the senders.
     pub fn weight(&self, sender: usize) -> f64 {
-        self.sources[sender].weight
+        self.singles()[sender].weight
     }
 
     /// Copies the vector of the `sender`-th of the senders into `out`.
     pub fn read_into(&self, sender: usize, out: &mut Vector) {
         let lanes = out.lanes_mut();
-        lanes.copy_from_slice(self.term(&self.sources[sender], lanes.len()).1);
+        lanes.copy_from_slice(self.term(&self.singles()[sender], lanes.len()).1);
     }
 
     /// The bytes of the `sender`-th of the senders.
     pub fn bytes(&self, sender: usize) -> &[u8] {
-        let Source { board, start, .. } = self.sources[sender];
+        let Source { board, start, .. } = self.singles()[sender];
         let row: &[u8] = cast_slice(&self.boards[board as usize][start as usize..]);
         let (length, bytes) =
             row.split_first_chunk::<LENGTH_BYTES>().expect("a row is at least a lane");

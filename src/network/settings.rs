@@ -2,21 +2,34 @@
 
 use std::sync::OnceLock;
 
+use super::codec::COMPRESSIONS;
 use super::file::GraphFile;
 use super::weights::{RULES, Rule};
-use super::{Graph, MAX_AGENTS, Network, TOPOLOGIES, Topology, counted, distance};
-use crate::input::form::{self, Choice, Count, Flag};
+use super::{
+    Compression, Graph, MAX_AGENTS, Network, Shape, TOPOLOGIES, Topology, counted, distance,
+};
+use crate::input::form::{self, Count, Flag};
+use crate::input::text::excerpt;
 use crate::input::{InputError, Keys};
-use crate::math::random::stream;
+use crate::math::random::{Draws, stream};
 
 /// The keys of `[network]` that describe the graph, apart from `agents`.
-pub const GRAPH_KEYS: &[&str] =
-    &["topology", "file", "format", "header", "edge_columns", "symmetrize", "largest_component"];
+pub const GRAPH_KEYS: &[&str] = &[
+    "topology",
+    "file",
+    "format",
+    "header",
+    "edge_columns",
+    "symmetrize",
+    "directed",
+    "largest_component",
+];
 
 /// A random graph is drawn until it is connected: at most this often, and less if it is large.
 const MAX_DRAWS: usize = 1000;
 /// After three draws, drawing stops once they have made this many agents and edges in all.
 const DRAW_BUDGET: usize = 5_000_000;
+const MAX_GOSSIP_STEPS: usize = 10_000;
 
 /// The settings of `[network]`.
 #[derive(Debug, Clone, PartialEq)]
@@ -27,6 +40,10 @@ pub struct NetworkSettings {
     largest_component: bool,
     weights: Rule,
     seed: Option<usize>,
+    /// The exchanges of Chebyshev gossip that stand in for each plain one.
+    pub gossip_steps: usize,
+    /// How messages are compressed, if they are.
+    pub compression: Option<Compression>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -38,6 +55,11 @@ enum Source {
 impl NetworkSettings {
     /// Reads `[network]`.
     pub fn read(keys: &mut Keys<'_>) -> Self {
+        Self::read_sized(keys, false)
+    }
+
+    /// The same, where `agents` may be left out if `[links]` has a file that `gives_agents`.
+    pub fn read_sized(keys: &mut Keys<'_>, gives_agents: bool) -> Self {
         let topology = keys.kind("topology", "The graph, by name", TOPOLOGIES, None);
         let file = GraphFile::read(keys);
         let range = Count(1, MAX_AGENTS);
@@ -49,13 +71,13 @@ impl NetworkSettings {
             (None, None) => {
                 keys.missing("topology", "a name such as \"ring\"; or give a graph's `file`")
             }
-            (Some(topology), None) if agents.or(topology.agents).is_none() => {
+            (Some(topology), None) if agents.or(topology.agents).is_none() && !gives_agents => {
                 keys.missing("agents", form::Form::accepts(&range, None));
             }
             _ => {}
         }
         let about = "Keep the largest component of a graph that is not connected";
-        let settings = Self {
+        Self {
             source: topology.map(Source::Topology).or(file.map(Source::File)),
             agents,
             largest_component: keys.or("largest_component", about, Flag, false),
@@ -66,40 +88,77 @@ impl NetworkSettings {
                 "Seed of a random graph; by default the scenario's",
                 form::SEED,
             ),
-        };
-        keys.or("gossip_steps", "Exchanges in each mixing step", Count(1, 1), 1);
-        keys.or("compression", "How messages are encoded", Choice(&[("none", ())]), ());
-        settings
+            gossip_steps: keys.or(
+                "gossip_steps",
+                "Exchanges of Chebyshev gossip in each mixing step",
+                Count(1, MAX_GOSSIP_STEPS),
+                1,
+            ),
+            compression: keys
+                .kind("compression", "How messages are encoded", COMPRESSIONS, Some("none"))
+                .flatten(),
+        }
+    }
+
+    /// A key that puts something in place of plain mixing, if any does.
+    pub fn mixing_key(&self) -> Option<&'static str> {
+        let gossips = (self.gossip_steps > 1).then_some("network.gossip_steps");
+        self.compression.map(|_| "network.compression").or(gossips)
+    }
+
+    pub(super) fn file(&self) -> Option<&GraphFile> {
+        match &self.source {
+            Some(Source::File(file)) => Some(file),
+            _ => None,
+        }
     }
 
     /// Builds or reads the graph, and weighs its edges.
     pub fn build(&self, scenario_seed: u64) -> Result<Network, InputError> {
+        self.build_sized(scenario_seed, None)
+    }
+
+    /// The same, with an agent at each of so many `sites` unless the keys give their number.
+    pub(super) fn build_sized(
+        &self,
+        scenario_seed: u64,
+        sites: Option<usize>,
+    ) -> Result<Network, InputError> {
+        let seed = self.seed.map_or(scenario_seed, |seed| seed as u64);
         let mut notes = Vec::new();
         let (origin, graph) = match &self.source {
             Some(Source::Topology(topology)) => {
-                let seed = self.seed.map_or(scenario_seed, |seed| seed as u64);
-                (topology.to_string(), self.draw(topology, seed, &mut notes)?)
+                let agents = self.agents.or(topology.agents).or(sites).unwrap_or(1).max(1);
+                (topology.to_string(), self.draw(topology, agents, seed, &mut notes)?)
             }
             Some(Source::File(file)) => (file.name(), self.load(file, &mut notes)?),
             None => return Err(InputError::key("network.topology", "is missing")),
         };
+        if graph.shape != Shape::Fixed && self.weights != Rule::Metropolis {
+            let reason =
+                format!("has no effect on a {} graph, which has its own", graph.shape.name());
+            return Err(InputError::key("network.weights", reason));
+        }
         let weights = self.weights.weigh(&graph, &mut notes)?;
-        let size = format!(
-            "{origin}: {}, {}",
-            counted(graph.agents(), "node"),
-            counted(graph.edges(), "edge")
-        );
+        let size =
+            format!("{origin}: {}, {}", counted(graph.agents(), "node"), graph.describe_edges());
         notes.insert(0, size);
-        Ok(Network { graph, weights, gap: OnceLock::new(), description: notes.join("; ") })
+        Ok(Network {
+            graph,
+            weights,
+            gap: OnceLock::new(),
+            description: notes.join("; "),
+            matchings: Draws::new(seed, "matching"),
+        })
     }
 
     fn draw(
         &self,
         topology: &Topology,
+        agents: usize,
         seed: u64,
         notes: &mut Vec<String>,
     ) -> Result<Graph, InputError> {
-        let agents = self.agents.or(topology.agents).unwrap_or(1);
         let (mut draws, mut work) = (0, 0);
         loop {
             let graph = topology.build(agents, &mut stream(seed, "topology", draws))?;
@@ -133,6 +192,16 @@ impl NetworkSettings {
                 format!("the graph is not connected: it has {parts}{doubt}"),
             )
         })?;
+        if let Some(ends) =
+            (graph.shape == Shape::Directed).then(|| graph.unreachable_pair()).flatten()
+        {
+            let [from, to] = ends.map(|agent| excerpt(graph.name(agent).unwrap_or_default()));
+            let message = format!(
+                "the graph is directed, and no path leads from {from:?} to {to:?}; \
+                 `network.symmetrize = true` lets every edge run both ways"
+            );
+            return Err(InputError::in_file(&file.path, message));
+        }
         match self.agents {
             Some(agents) if agents != graph.agents() => {
                 let reason = format!(

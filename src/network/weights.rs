@@ -1,6 +1,5 @@
 //! The rules that give a graph its mixing matrix.
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::Graph;
@@ -106,10 +105,7 @@ fn read_matrix(path: &Path, graph: &Graph, notes: &mut Vec<String>) -> Result<We
     if size != agents {
         return refuse(format!("this matrix has {size} rows, but the network has {agents} agents"));
     }
-    if let Some(names) = &matrix.names
-        && *names != graph.names
-        && names.iter().collect::<HashSet<_>>() == graph.names.iter().collect()
-    {
+    if matrix.names.as_ref().is_some_and(|names| graph.is_reordered(names)) {
         return refuse(
             "the rows name the graph's nodes in another order; put them in the graph's order"
                 .into(),

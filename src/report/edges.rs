@@ -8,14 +8,13 @@ use super::format::spreadsheet_text;
 use super::{OutputError, replace_file};
 use crate::input::InputError;
 use crate::input::text::read_bytes;
-use crate::measure::Row;
-use crate::network::Network;
+use crate::network::{Account, COUNTED_EDGES, Network, Shape};
 
 const NAME: &str = "edges.csv";
 /// The most agents in a drawing.
 pub(super) const MAX_AGENTS: usize = 128;
 /// The most undirected edges in a drawing.
-pub(super) const MAX_EDGES: usize = 1024;
+pub(super) const MAX_EDGES: usize = COUNTED_EDGES;
 
 /// One direction of an edge.
 #[derive(Debug, Serialize, Deserialize)]
@@ -25,31 +24,38 @@ pub(super) struct Edge {
     /// Empty unless a file names the nodes.
     pub from_name: String,
     to_name: String,
-    /// The weight that the receiver gives to what it gets.
-    weight: f64,
+    /// The weight that the receiver gives to what it gets, where there is one W.
+    weight: Option<f64>,
     messages: Option<u64>,
     pub bytes: Option<u64>,
 }
 
-/// Writes `edges.csv` for a small graph, given the run's `last` row.
-///
-/// Every exchange sends one message of one size each way over every edge, so each has an equal
-/// share of the totals. Totals that do not divide evenly leave the cells empty.
-pub fn write_edges(folder: &Path, network: &Network, last: &Row) -> Result<(), OutputError> {
+/// Writes `edges.csv` for a small graph: a row for each way that messages can go. Without an
+/// `account`, the cells of traffic are empty.
+pub fn write_edges(
+    folder: &Path,
+    network: &Network,
+    account: Option<&Account>,
+) -> Result<(), OutputError> {
     let graph = network.graph();
-    if graph.agents() > MAX_AGENTS || !(1..=MAX_EDGES).contains(&graph.edges()) {
+    let is_small = graph.agents() <= MAX_AGENTS && (1..=MAX_EDGES).contains(&graph.edges());
+    if !is_small || graph.shape() == Shape::Server {
         return Ok(());
     }
-    let arcs = 2 * graph.edges() as u64;
-    let share = |total| last.count(total).is_multiple_of(arcs).then(|| last.count(total) / arcs);
-    let (messages, bytes) = (share("messages"), share("bytes"));
+    let mut traffic = account.iter().flat_map(|account| &account.traffic);
     let name = |agent| spreadsheet_text(graph.name(agent).unwrap_or_default());
     replace_file(&folder.join(NAME), |file| {
         let mut csv = csv::Writer::from_writer(file);
         for from in 0..graph.agents() {
-            for (to, weight) in network.row(from).filter(|&(to, _)| to != from) {
-                let (from_name, to_name) = (name(from), name(to));
-                csv.serialize(Edge { from, to, from_name, to_name, weight, messages, bytes })?;
+            for (edge, (to, weight)) in network.row(from).filter(|&(to, _)| to != from).enumerate()
+            {
+                let (messages, bytes) =
+                    traffic.next().map(|&[messages, bytes]| (messages, bytes)).unzip();
+                if graph.ways(from, edge)[0] {
+                    let (from_name, to_name) = (name(from), name(to));
+                    let weight = (graph.shape() == Shape::Fixed).then_some(weight);
+                    csv.serialize(Edge { from, to, from_name, to_name, weight, messages, bytes })?;
+                }
             }
         }
         csv.flush()

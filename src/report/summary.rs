@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::format;
 use crate::engine::{Latencies, Latency};
 use crate::measure::{Row, TOTALS};
+use crate::network::Account;
 use crate::privacy::Statement;
 use crate::problem::Constants;
 
@@ -102,9 +103,12 @@ pub struct Summary {
     pub rounds: u64,
     /// The agents.
     pub agents: usize,
-    /// The undirected edges.
+    /// `undirected`, `directed`, `changing` or `server`.
+    #[serde(default)]
+    pub graph: String,
+    /// The edges in use in one exchange without faults. Where they have directions, each counts.
     pub edges: usize,
-    /// `1 − ‖W − 11ᵀ/n‖₂`, unless its computation did not converge.
+    /// `1 − ‖W − 11ᵀ/n‖₂`, unless its computation did not converge or the graph has no one W.
     pub spectral_gap: Option<f64>,
     /// The messages sent.
     pub messages: u64,
@@ -112,6 +116,9 @@ pub struct Summary {
     pub bytes: u64,
     /// The modelled time.
     pub model_seconds: f64,
+    /// Where it went.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub time: Option<Account>,
     /// The speed of the round loop alone, if any round ran.
     pub rounds_per_second: Option<f64>,
     /// The target, by column; empty without one.

@@ -10,6 +10,7 @@ use crate::engine::{EngineError, Latencies};
 use crate::input::form::Number;
 use crate::math::spread;
 use crate::measure::{Ladder, Row};
+use crate::network::Account;
 use crate::report::{
     self, FINAL_STATE, FORMAT, Folder, LATENCY_LOG, MetricsFile, OutputError, PICTURE, Percentiles,
     Status, Summary,
@@ -80,7 +81,18 @@ pub fn execute(
         ending => ending?,
     };
     driver.metrics.flush(false)?;
-    finish(plan, folder, ending, driver.last, driver.written, &driver.simulation.latencies())
+    // A run that failed may have gone past its last row.
+    let account =
+        (driver.simulation.round() == driver.last.round()).then(|| driver.simulation.account());
+    finish(
+        plan,
+        folder,
+        ending,
+        driver.last,
+        driver.written,
+        &driver.simulation.latencies(),
+        account,
+    )
 }
 
 /// Writes the results of a run whose agents failed before its first row.
@@ -91,7 +103,7 @@ pub fn record_failure(
 ) -> Result<Summary, RunError> {
     begin(plan, None, folder)?;
     let ending = (Status::Failed, Some(error.to_string()));
-    finish(plan, folder, ending, Row::default(), Written::default(), &Latencies::default())
+    finish(plan, folder, ending, Row::default(), Written::default(), &Latencies::default(), None)
 }
 
 /// Clears what an earlier end left, and writes the settings.
@@ -127,10 +139,11 @@ fn finish(
     last: Row,
     written: Written,
     latencies: &Latencies,
+    account: Option<Account>,
 ) -> Result<Summary, RunError> {
     let wall_seconds = last.get("wall_seconds").unwrap_or(0.0);
     report::write_latency_log(folder, latencies, Duration::from_secs_f64(wall_seconds))?;
-    report::write_edges(folder, &plan.network, &last)?;
+    report::write_edges(folder, &plan.network, account.as_ref())?;
     let summary = Summary {
         format: FORMAT,
         not_private: plan.scenario.is_private().then(|| report::NOT_PRIVATE.into()),
@@ -143,11 +156,13 @@ fn finish(
         cores: cores(),
         rounds: last.round(),
         agents: plan.network.graph().agents(),
-        edges: plan.network.graph().edges(),
+        graph: plan.network.graph().shape().name().into(),
+        edges: plan.network.graph().edges_in_use(),
         spectral_gap: plan.network.spectral_gap(),
         messages: last.count("messages"),
         bytes: last.count("bytes"),
         model_seconds: last.get("model_seconds").unwrap_or(0.0),
+        time: account.map(|account| Account { traffic: Vec::new(), ..account }),
         rounds_per_second: (wall_seconds > 0.0).then(|| last.round() as f64 / wall_seconds),
         target: plan.scenario.measure.target.iter().cloned().collect(),
         last,

@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use super::FileCache;
 use super::manifest::{Identity, identity};
-use crate::algorithm::Setup;
+use crate::algorithm::{Mixing, Needs, Setup};
 use crate::data::DataSettings;
 use crate::engine::{AnyMethod, EngineKind, Layout, MAX_THREADS};
 use crate::input::form::{Count, Number};
 use crate::input::{InputError, memory};
 use crate::math::spread;
 use crate::measure::{self, Guarantee};
-use crate::network::{Network, Schedule};
+use crate::network::{Deployment, Network, Schedule};
 use crate::privacy::Statement;
 use crate::problem::{Context, Problem};
 use crate::report::Tuning;
@@ -35,7 +35,11 @@ pub struct Plan {
     /// The settings, with the engine and the number of agents settled.
     pub scenario: Scenario,
     /// The graph and its weights.
-    pub network: Network,
+    pub network: Arc<Network>,
+    /// The same with its faults and the costs of its links.
+    pub deployment: Deployment,
+    /// What stands in for plain mixing, if anything does.
+    pub mixing: Option<Mixing>,
     /// The instance.
     pub problem: Box<dyn Problem>,
     /// The method, prepared for this run.
@@ -77,7 +81,11 @@ impl Plan {
 
     fn build(mut scenario: Scenario, cache: &FileCache, cores: usize) -> Result<Self, InputError> {
         scenario.check_privacy()?;
-        let network = scenario.network.build(scenario.seed)?;
+        let has_server = scenario.algorithm.method.needs() == Needs::Server;
+        let Scenario { network, links, sync, seed, .. } = &scenario;
+        let deployment = Deployment::new(network, links, *sync, has_server, *seed)?;
+        let network = deployment.network().clone();
+        scenario.check_combination(&network)?;
         let (agents, edges) = (network.graph().agents(), network.graph().edges());
         let engine = scenario.engine.unwrap_or(EngineKind::for_size(agents, edges));
         if engine == EngineKind::Threads && agents > MAX_THREADS {
@@ -115,7 +123,7 @@ impl Plan {
         let most = (0..agents).filter_map(|agent| problem.records(agent)).max().unwrap_or(1);
         let privacy =
             scenario.privacy.map(|privacy| privacy.resolve(most, shards.is_some(), scenario.seed));
-        let (method, schedule) = scenario.algorithm.method.prepared(&Setup {
+        let (method, mut schedule) = scenario.algorithm.method.prepared(&Setup {
             network: &network,
             problem: &*problem,
             rounds,
@@ -124,6 +132,7 @@ impl Plan {
             is_iid: scenario.data.as_ref().is_none_or(DataSettings::is_iid),
             privacy,
         })?;
+        let mixing = Mixing::plan(&scenario.network, &network, &mut schedule)?;
         let statement =
             privacy.map(|privacy| Statement::new(privacy, method.planned_noise(), most));
         let statement = statement.transpose()?.flatten();
@@ -144,6 +153,7 @@ impl Plan {
         let common_bytes = VECTORS_PER_AGENT * vector_bytes
             + sampler_bytes
             + method.agent_bytes()
+            + mixing.as_ref().map_or(0, Mixing::agent_bytes)
             + AGENT_OVERHEAD;
         let sizes: Vec<u64> =
             (0..agents).map(|agent| own_bytes(agent).unwrap_or(0) + common_bytes).collect();
@@ -181,6 +191,8 @@ impl Plan {
             statement,
             scenario,
             network,
+            deployment,
+            mixing,
             problem,
             method,
             schedule: schedule.into(),

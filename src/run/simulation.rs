@@ -10,10 +10,12 @@ use crate::engine::{Blueprint, Engine, EngineError, Latencies, Traffic};
 use crate::input::InputError;
 use crate::math::spread;
 use crate::measure::{Cell, Divergence, Guarantee, Health, Row, TOTALS, Tally, View, observe};
-use crate::network::Clock;
+use crate::network::{Account, Clock};
 
 /// About the longest that [`Simulation::advance_towards`] runs.
 const STRETCH: Duration = Duration::from_millis(400);
+/// The most counts of samples, one for each agent and round, that wait for the modelled clock.
+const PENDING_SAMPLES: usize = 1 << 20;
 
 /// A run in memory. It writes no files and never ends by itself.
 pub struct Simulation<'a> {
@@ -70,7 +72,8 @@ impl<'a> Simulation<'a> {
     /// Makes the agents with other steps and mini-batches. Measures on test data stay empty.
     pub fn trial(plan: &'a Plan, steps: Steps, seed: u64) -> Result<Self, EngineError> {
         let blueprint = Blueprint {
-            network: &plan.network,
+            deployment: &plan.deployment,
+            mixing: plan.mixing.as_ref(),
             method: &*plan.method,
             local: &|agent| Local::new(&*plan.problem, agent, steps, seed),
             schedule: &plan.schedule,
@@ -96,10 +99,28 @@ impl<'a> Simulation<'a> {
     }
 
     fn run(&mut self, rounds: u64) -> Result<Duration, AgentPanic> {
-        let took = self.engine.advance(rounds)?;
-        self.so_far.round += rounds;
-        self.so_far.wall += took;
-        Ok(took)
+        let Plan { deployment, schedule, network, .. } = self.plan;
+        let is_timed = deployment.times_samples();
+        let most = if is_timed {
+            PENDING_SAMPLES.div_ceil(network.graph().agents()) as u64
+        } else {
+            rounds
+        };
+        let (mut left, before) = (rounds, self.so_far.wall);
+        while left > 0 {
+            let rounds = left.min(most);
+            self.so_far.wall += self.engine.advance(rounds)?;
+            self.so_far.round += rounds;
+            let samples = if is_timed { self.engine.take_samples(rounds) } else { Vec::new() };
+            self.so_far.clock.advance(rounds, &samples, deployment, schedule);
+            left -= rounds;
+        }
+        Ok(self.so_far.wall - before)
+    }
+
+    /// Where the modelled time and the traffic have gone so far.
+    pub fn account(&mut self) -> Account {
+        self.so_far.clock.account(&self.plan.deployment, &self.plan.schedule)
     }
 
     /// Runs up to round `stop`, but returns after a fraction of a second if a round is no longer.
@@ -132,8 +153,7 @@ impl<'a> Simulation<'a> {
     pub fn measure(&mut self) -> Result<Reading, AgentPanic> {
         let (plan, sees_test_data) = (self.plan, self.sees_test_data);
         let Progress { round, wall, health, tally, ref mut clock, .. } = self.so_far;
-        let model_seconds =
-            clock.seconds(round, &plan.scenario.links, plan.network.graph(), &plan.schedule);
+        let model_seconds = clock.seconds(&plan.deployment, &plan.schedule);
         let traffic = self.so_far.traffic + self.engine.traffic();
         let agents = self.agents()?;
         let (mut seen, health, divergence) = spread(plan.is_spread, || {

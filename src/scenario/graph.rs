@@ -19,6 +19,7 @@ impl Draft {
         if is_topology
             && !self.has("network.agents")
             && (self.has("network.topology") || self.has("network.file"))
+            && !self.has_sites()
         {
             let agents = self.network()?.graph().agents() as i64;
             draft.tree.set("network.agents", Setting::plain(agents, Place::CommandLine));
@@ -39,6 +40,11 @@ impl Draft {
             draft.tree.set("network.file", Setting::plain(graph, Place::CommandLine));
         }
         Ok(draft)
+    }
+
+    /// Whether `[links]` names a file with a site for each agent, which gives their number.
+    pub(super) fn has_sites(&self) -> bool {
+        self.has("links.rtt_file") || self.has("links.latency_from.file")
     }
 
     /// This scenario without any sweep over its graph.

@@ -1,6 +1,7 @@
 //! From TOML to validated settings.
 
 mod algorithm;
+mod combination;
 mod draft;
 mod graph;
 mod measure;
@@ -17,10 +18,10 @@ use serde_json::json;
 
 use crate::data::DataSettings;
 use crate::engine::EngineKind;
-use crate::input::form::{Choice, Count, Flag, Form, SEED};
+use crate::input::form::{Count, Flag, Form, SEED};
 use crate::input::units::DURATION;
 use crate::input::{Keys, Place, Setting};
-use crate::network::{Links, NetworkSettings};
+use crate::network::{Links, NetworkSettings, Synchrony};
 use crate::privacy::PrivacySettings;
 use crate::problem::ProblemKind;
 
@@ -52,6 +53,8 @@ pub struct Scenario {
     pub engine: Option<EngineKind>,
     /// The threads of `pool`. By default, as many cores as the work can keep busy.
     pub workers: Option<usize>,
+    /// How a round ends.
+    pub sync: Synchrony,
     /// `[network]`.
     pub network: NetworkSettings,
     /// `[links]`.
@@ -121,9 +124,11 @@ impl Scenario {
         let engine = keys.or("engine", about, EngineKind::NAMES, None);
         let workers =
             keys.optional("workers", "The threads of the pool engine", Count(1, MAX_WORKERS));
-        keys.or("sync", "How a round ends", Choice(&[("barrier", ())]), ());
-        let network = keys.table("network", "The graph and its weights", NetworkSettings::read);
-        let links = keys.table("links", "The modelled clock", Links::read);
+        let sync = keys.or("sync", "How a round ends", Synchrony::NAMES, Synchrony::Barrier);
+        let network = keys.table("network", "The graph and its weights", |keys| {
+            NetworkSettings::read_sized(keys, draft.has_sites())
+        });
+        let links = keys.table("links", "The modelled clock, and faults", Links::read);
         let problem = keys.required_kind("problem", "What the agents solve", &registry.problems);
         let mut data = if problem.as_ref().is_none_or(|problem| problem.kind.uses_data()) {
             Some(keys.table("data", "The records and who gets them", DataSettings::read))
@@ -159,6 +164,7 @@ impl Scenario {
             rounds: rounds as u64,
             engine,
             workers,
+            sync,
             network,
             links,
             problem: problem?,

@@ -1,7 +1,9 @@
 //! The methods and problems that scenarios can name.
 
 use super::{AlgorithmSettings, ProblemSettings};
-use crate::algorithm::{Dgda, Dgta, Dsgta, FrankWolfe, GtDa, Localization, Method, MirrorDescent};
+use crate::algorithm::{
+    Dgda, Dgta, Dsgta, FrankWolfe, Gda, GtDa, Localization, Method, MirrorDescent, PushPull,
+};
 use crate::input::Kind;
 use crate::problem::ProblemKind;
 use crate::problem::convex::{Erm, Lasso, Linear, Median};
@@ -22,6 +24,8 @@ impl Default for Registry {
             .method::<Dsgta>()
             .method::<GtDa>()
             .method::<Dgda>()
+            .method::<PushPull>()
+            .method::<Gda>()
             .method::<FrankWolfe>()
             .method::<MirrorDescent>()
             .method::<Localization>()

@@ -62,6 +62,20 @@ fn needed(value: Option<f64>, key: &str, why: &str) -> Result<f64, InputError> {
 }
 
 impl Scenario {
+    /// The keys that can ask for the theory, and whether each does.
+    fn theory_uses(&self) -> [(&'static str, bool); 3] {
+        [
+            ("algorithm.eta_x", self.algorithm.eta_x == StepSize::Theory),
+            ("algorithm.eta_y", self.algorithm.eta_y == StepSize::Theory),
+            ("theory.columns", self.theory.columns),
+        ]
+    }
+
+    /// A key that asks for the theory, if any does.
+    pub(super) fn theory_key(&self) -> Option<&'static str> {
+        self.theory_uses().into_iter().find_map(|(key, is_used)| is_used.then_some(key))
+    }
+
     /// Puts numbers in place of `"theory"` step sizes, and returns what the theory's columns need
     /// if they are asked for.
     pub fn apply_theory(
@@ -70,14 +84,8 @@ impl Scenario {
         network: &Network,
     ) -> Result<Option<Guarantee>, InputError> {
         let (stated, algorithm) = (self.theory.clone(), &self.algorithm);
-        let uses = [
-            ("algorithm.eta_x", algorithm.eta_x == StepSize::Theory),
-            ("algorithm.eta_y", algorithm.eta_y == StepSize::Theory),
-            ("theory.columns", stated.columns),
-        ];
-        let Some((key, _)) = uses.into_iter().find(|(_, is_used)| *is_used) else {
-            return Ok(None);
-        };
+        let uses = self.theory_uses();
+        let Some(key) = self.theory_key() else { return Ok(None) };
         if ![Dgta::NAME, Dsgta::NAME].contains(&algorithm.method.name()) {
             let reason = "asks for the theory, which covers only \"dgta\" and \"dsgta\"";
             return Err(InputError::key(key, reason));

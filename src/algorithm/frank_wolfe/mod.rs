@@ -15,7 +15,7 @@ pub(super) mod steps;
 use std::sync::Arc;
 
 use super::brief::{Brief, BySize, own_rounds, usable};
-use super::{Agent, Batching, Local, Method, Setup, State};
+use super::{Agent, Batching, Local, Method, Needs, Setup, State};
 use crate::input::form::{Choice, Count, Flag};
 use crate::input::{InputError, Keys};
 use crate::math::{Precision, Vector};
@@ -74,6 +74,7 @@ impl Method for FrankWolfe {
     const PLANS_ROUNDS: bool = true;
     const ON_BALL: bool = true;
     const PRIVATE: bool = true;
+    const NEEDS: Needs = Needs::Messages;
 
     type Agent = Voter;
 

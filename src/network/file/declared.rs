@@ -5,6 +5,7 @@ use std::path::Path;
 
 use super::{Listing, check_growth};
 use crate::input::InputError;
+use crate::input::table::is_missing;
 use crate::input::text::{excerpt, line_at};
 
 /// An id's node, once that is declared, and the byte that first mentions it.
@@ -23,6 +24,9 @@ pub(super) struct Declared<'a> {
     names: Vec<String>,
     /// Two mentions, and whether the edge is directed, where it says so itself.
     edges: Vec<(u32, u32, Option<bool>)>,
+    /// Indexes into `edges`, each with its length.
+    lengths: Vec<(usize, f64)>,
+    places: Vec<[Option<f64>; 2]>,
     has_graph: bool,
     /// Whether the other edges are directed.
     pub is_directed: bool,
@@ -30,8 +34,19 @@ pub(super) struct Declared<'a> {
 
 impl<'a> Declared<'a> {
     pub fn new(path: &'a Path, text: &'a str) -> Self {
-        let (ids, mentions, names, edges) = Default::default();
-        Self { path, text, ids, mentions, names, edges, has_graph: false, is_directed: false }
+        let (ids, mentions, names, edges, lengths, places) = Default::default();
+        Self {
+            path,
+            text,
+            ids,
+            mentions,
+            names,
+            edges,
+            lengths,
+            places,
+            has_graph: false,
+            is_directed: false,
+        }
     }
 
     /// A fault at a byte of the file.
@@ -64,6 +79,33 @@ impl<'a> Declared<'a> {
         if let Some(name) = self.names.last_mut().filter(|_| !label.trim().is_empty()) {
             *name = label.trim().into();
         }
+    }
+
+    /// Gives the latest node its latitude (`axis` 0) or longitude.
+    pub fn place_node(
+        &mut self,
+        axis: usize,
+        value: &str,
+        offset: usize,
+    ) -> Result<(), InputError> {
+        self.places.resize(self.names.len(), [None; 2]);
+        let degrees = self.number(value, offset)?;
+        self.places.last_mut().into_iter().for_each(|place| place[axis] = degrees);
+        Ok(())
+    }
+
+    /// Gives the latest edge its length.
+    pub fn measure_edge(&mut self, value: &str, offset: usize) -> Result<(), InputError> {
+        let length = self.number(value, offset)?;
+        self.lengths.extend(self.edges.len().checked_sub(1).zip(length));
+        Ok(())
+    }
+
+    fn number(&self, value: &str, offset: usize) -> Result<Option<f64>, InputError> {
+        let value = value.trim();
+        let fault = || self.error(offset, format!("{:?} is not a number", excerpt(value)));
+        let parse = || value.parse().ok().filter(|it: &f64| it.is_finite()).ok_or_else(fault);
+        (!is_missing(value)).then(parse).transpose()
     }
 
     pub fn add_edge(
@@ -106,6 +148,10 @@ impl<'a> Declared<'a> {
             let list = if is_directed { &mut listing.arcs } else { &mut listing.edges };
             list.push((number(source)?, number(target)?));
         }
-        Ok(Listing { names: self.names, ..listing })
+        for &(edge, length) in &self.lengths {
+            let (source, target, _) = self.edges[edge];
+            listing.lengths.push(((number(source)?, number(target)?), length));
+        }
+        Ok(Listing { names: self.names, places: self.places, ..listing })
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{GraphFile, Listing, check_growth, check_listed};
+use super::{GraphFile, Listing, Wanted, check_growth, check_listed};
 use crate::input::InputError;
 use crate::input::table::{Row, Table, is_missing};
 use crate::input::text::excerpt;
@@ -144,9 +144,7 @@ impl Nodes {
             }
             (numbers[first as usize], previous) = (listing.names.len() as u32 - 1, value);
         }
-        listing
-            .edges
-            .iter_mut()
+        (listing.edges.iter_mut().chain(listing.lengths.iter_mut().map(|(edge, _)| edge)))
             .for_each(|(a, b)| (*a, *b) = (numbers[*a as usize], numbers[*b as usize]));
         if words > 0 {
             listing.notes.extend(look_alikes(&listing.names));
@@ -181,7 +179,11 @@ fn check_width(row: &Row<'_>, usual: usize) -> Result<(), InputError> {
     )))
 }
 
-pub(super) fn read(table: &Table, file: &GraphFile) -> Result<Listing, InputError> {
+pub(super) fn read(
+    table: &Table,
+    file: &GraphFile,
+    wanted: &Wanted,
+) -> Result<Listing, InputError> {
     let sample = table.rows().take(SAMPLE_ROWS).collect::<Result<Vec<_>, _>>()?;
     let count_row =
         sample.first().filter(|row| plain_width(row) == 1 && row.cell(0).parse::<usize>().is_ok());
@@ -195,6 +197,10 @@ pub(super) fn read(table: &Table, file: &GraphFile) -> Result<Listing, InputErro
         (None, None) => [0, 1],
     };
     let usual_width = body.first().map_or(2, plain_width);
+    let length_column = match *wanted {
+        Wanted::Column(column) => Some(column),
+        _ => header.and_then(|header| header.cells().position(|name| wanted.is_length(name))),
+    };
 
     let (mut nodes, mut listing) = (Nodes::default(), Listing::default());
     for row in table.rows().skip(sample.len() - body.len()) {
@@ -203,9 +209,11 @@ pub(super) fn read(table: &Table, file: &GraphFile) -> Result<Listing, InputErro
         {
             check_width(&row, usual_width)?;
         }
-        listing
-            .edges
-            .push((nodes.number(&row, ends[0], file)?, nodes.number(&row, ends[1], file)?));
+        let edge = (nodes.number(&row, ends[0], file)?, nodes.number(&row, ends[1], file)?);
+        listing.edges.push(edge);
+        if let Some(column) = length_column.filter(|&column| !is_missing(row.cell(column))) {
+            listing.lengths.push((edge, row.number(column)?));
+        }
         check_growth(&file.path, nodes.numbers.len(), listing.edges.len())?;
     }
     nodes.finish(&mut listing)?;

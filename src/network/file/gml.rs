@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use super::Listing;
 use super::declared::Declared;
 use super::graphml::unescape;
+use super::{Listing, Wanted};
 use crate::input::InputError;
 use crate::input::text::excerpt;
 
@@ -31,12 +31,14 @@ fn tokens(text: &str) -> impl Iterator<Item = (usize, &str)> {
     })
 }
 
-pub(super) fn read(path: &Path, text: &str) -> Result<Listing, InputError> {
+pub(super) fn read(path: &Path, text: &str, wanted: &Wanted) -> Result<Listing, InputError> {
     let mut graph = Declared::new(path, text);
     let mut tokens = tokens(text);
     let (mut depth, mut in_graph) = (0_usize, false);
     // The list that is open inside the graph: its key, its offset and its fields.
     let (mut item, mut start, mut fields) = ("", 0, [None::<&str>; FIELDS.len()]);
+    // Its latitude and longitude, or its length.
+    let mut numbers = [None; 2];
     while let Some((offset, key)) = tokens.next() {
         if key == "]" {
             depth =
@@ -46,8 +48,14 @@ pub(super) fn read(path: &Path, text: &str) -> Result<Listing, InputError> {
                 (true, 1, "node") => {
                     graph.add_node(id, start)?;
                     graph.label_node(&unescape(label.or(name).unwrap_or("")));
+                    for (axis, number) in numbers.into_iter().enumerate() {
+                        number.map_or(Ok(()), |number| graph.place_node(axis, number, start))?;
+                    }
                 }
-                (true, 1, "edge") => graph.add_edge([source, target], None, start)?,
+                (true, 1, "edge") => {
+                    graph.add_edge([source, target], None, start)?;
+                    numbers[0].map_or(Ok(()), |number| graph.measure_edge(number, start))?;
+                }
                 _ => {}
             }
             continue;
@@ -65,12 +73,20 @@ pub(super) fn read(path: &Path, text: &str) -> Result<Listing, InputError> {
                     graph.open_graph(offset)?;
                 }
             }
-            (1, _) if value == "[" => (item, start, fields) = (key, offset, Default::default()),
+            (1, _) if value == "[" => {
+                (item, start, fields, numbers) = (key, offset, Default::default(), [None; 2])
+            }
             (1, flag) if in_graph && key == "directed" => graph.is_directed = flag != "0",
             (2, content) if value != "[" => {
                 if let Some(index) = FIELDS.iter().position(|&field| field == key) {
                     fields[index] = Some(content);
                 }
+                let slot = if item == "node" {
+                    wanted.axis(key)
+                } else {
+                    wanted.is_length(key).then_some(0)
+                };
+                slot.into_iter().for_each(|slot| numbers[slot] = Some(content));
             }
             _ => {}
         }

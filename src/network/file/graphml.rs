@@ -6,8 +6,8 @@ use std::path::Path;
 use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
 
-use super::Listing;
 use super::declared::Declared;
+use super::{Listing, Wanted};
 use crate::input::InputError;
 
 /// The state of a reading.
@@ -17,14 +17,27 @@ struct GraphMl<'a> {
     label_key: Option<String>,
     /// The depth of the open `<node>`.
     node_depth: Option<usize>,
+    /// The depth of the open `<edge>`.
+    edge_depth: Option<usize>,
     depth: usize,
+    wanted: &'a Wanted,
+    /// The ids of the wanted `<key>`s, each with its axis unless it is an edge's length.
+    number_keys: Vec<(String, Option<usize>)>,
 }
 
-pub(super) fn read(path: &Path, text: &str) -> Result<Listing, InputError> {
+pub(super) fn read(path: &Path, text: &str, wanted: &Wanted) -> Result<Listing, InputError> {
     let mut reader = Reader::from_str(text);
     reader.config_mut().expand_empty_elements = true;
     let graph = Declared::new(path, text);
-    let mut file = GraphMl { graph, label_key: None, node_depth: None, depth: 0 };
+    let mut file = GraphMl {
+        graph,
+        label_key: None,
+        node_depth: None,
+        edge_depth: None,
+        depth: 0,
+        wanted,
+        number_keys: Vec::new(),
+    };
     loop {
         let offset = reader.buffer_position() as usize;
         match reader.read_event().map_err(|cause| file.malformed(offset, cause))? {
@@ -37,6 +50,7 @@ pub(super) fn read(path: &Path, text: &str) -> Result<Listing, InputError> {
             Event::Start(tag) => file.open(&tag, offset)?,
             Event::End(_) => {
                 file.node_depth.take_if(|depth| *depth == file.depth);
+                file.edge_depth.take_if(|depth| *depth == file.depth);
                 file.depth -= 1;
             }
             Event::Eof if file.depth > 0 => {
@@ -61,6 +75,11 @@ impl GraphMl<'_> {
             }
             "key" => {
                 let [id, name, owner] = self.attributes(tag, ["id", "attr.name", "for"], offset)?;
+                if let (Some(id), Some(name)) = (&id, &name)
+                    && (self.wanted.axis(name).is_some() || self.wanted.is_length(name))
+                {
+                    self.number_keys.push((id.to_string(), self.wanted.axis(name)));
+                }
                 let is =
                     |wanted| name.as_ref().is_some_and(|name| name.eq_ignore_ascii_case(wanted));
                 if matches!(owner.as_deref(), None | Some("node" | "all"))
@@ -84,6 +103,7 @@ impl GraphMl<'_> {
                     self.attributes(tag, ["source", "target", "directed"], offset)?;
                 let is_directed = directed.map(|flag| matches!(&*flag, "true" | "1"));
                 self.graph.add_edge([source.as_deref(), target.as_deref()], is_directed, offset)?;
+                self.edge_depth = Some(self.depth);
             }
             "hyperedge" => return Err(self.graph.error(offset, "hyperedges are not supported")),
             _ => {}
@@ -97,6 +117,18 @@ impl GraphMl<'_> {
         content: &str,
         offset: usize,
     ) -> Result<(), InputError> {
+        if !self.number_keys.is_empty() {
+            let ([key], here) = (self.attributes(tag, ["key"], offset)?, Some(self.depth));
+            match self.number_keys.iter().find(|(id, _)| key.as_deref() == Some(id)) {
+                Some(&(_, Some(axis))) if self.node_depth == here => {
+                    self.graph.place_node(axis, content, offset)?
+                }
+                Some((_, None)) if self.edge_depth == here => {
+                    self.graph.measure_edge(content, offset)?
+                }
+                _ => {}
+            }
+        }
         if self.label_key.is_some() && self.node_depth == Some(self.depth) {
             let [key] = self.attributes(tag, ["key"], offset)?;
             if key.as_deref() == self.label_key.as_deref() {

@@ -10,10 +10,10 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::graph::{Edge, check_size};
-use super::{Graph, counted};
+use super::{Graph, Shape, counted};
 use crate::input::form::{self, Choice, Count, Flag, List};
 use crate::input::table::Table;
-use crate::input::text::{self, excerpt};
+use crate::input::text;
 use crate::input::{InputError, Keys, Place};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -44,15 +44,57 @@ pub(super) struct GraphFile {
     /// From 0.
     edge_columns: Option<[usize; 2]>,
     symmetrize: bool,
+    /// Whether every edge runs only from its first end to its second.
+    is_directed: bool,
+}
+
+/// What to read from a file besides its graph.
+#[derive(Debug, Clone, PartialEq)]
+pub(super) enum Wanted {
+    Nothing,
+    Coordinates,
+    /// The edges' numbers of this name.
+    Attribute(String),
+    /// The edges' numbers in this column, from 0.
+    Column(usize),
+}
+
+impl Wanted {
+    /// Whether an edge's attribute of this name is the one.
+    fn is_length(&self, name: &str) -> bool {
+        matches!(self, Self::Attribute(wanted) if wanted == name)
+    }
+
+    /// 0 for a node's latitude and 1 for its longitude, if they are wanted.
+    fn axis(&self, name: &str) -> Option<usize> {
+        let axes = [&["latitude", "lat"][..], &["longitude", "lon", "long", "lng"]];
+        let is_axis = |names: &&[&str]| names.iter().any(|axis| axis.eq_ignore_ascii_case(name));
+        (*self == Self::Coordinates).then(|| axes.iter().position(is_axis))?
+    }
+}
+
+impl std::fmt::Display for Wanted {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Nothing => Ok(()),
+            Self::Coordinates => write!(f, "a latitude and a longitude at both ends"),
+            Self::Attribute(name) => write!(f, "a number named {name:?}"),
+            Self::Column(column) => write!(f, "a number in column {}", column + 1),
+        }
+    }
 }
 
 /// What a file lists, before anything is merged or dropped.
 #[derive(Debug, Default)]
-struct Listing {
-    names: Vec<String>,
-    edges: Vec<Edge>,
+pub(super) struct Listing {
+    pub names: Vec<String>,
+    pub edges: Vec<Edge>,
     /// Edges that the file gives a direction.
-    arcs: Vec<Edge>,
+    pub arcs: Vec<Edge>,
+    /// The wanted number of each edge that has one.
+    pub lengths: Vec<(Edge, f64)>,
+    /// Each node's latitude and longitude, where they are wanted and given.
+    pub places: Vec<[Option<f64>; 2]>,
     notes: Vec<String>,
     /// A sentence to add if the graph turns out not to be connected.
     doubt: &'static str,
@@ -76,8 +118,13 @@ impl GraphFile {
                 None => None,
             };
         let symmetrize = keys.optional("symmetrize", "Let one-way edges run both ways", Flag);
+        let about = "Read each edge as running only from its first end to its second";
+        let is_directed = keys.optional("directed", about, Flag) == Some(true);
+        if is_directed && symmetrize == Some(true) {
+            keys.refuse("directed", "cannot go with `symmetrize`; keep one of them");
+        }
         let for_edge_lists = ["header", "edge_columns"].into_iter().find(|key| keys.has(key));
-        let for_files = ["format", "symmetrize"].into_iter().find(|key| keys.has(key));
+        let for_files = ["format", "symmetrize", "directed"].into_iter().find(|key| keys.has(key));
         if let (None, Some(key)) = (&path, for_files.or(for_edge_lists)) {
             keys.refuse(key, "has no effect without `file`");
         }
@@ -90,7 +137,20 @@ impl GraphFile {
         {
             keys.refuse(key, "is for edge lists only");
         }
-        Some(Self { path, format, header, edge_columns, symmetrize: symmetrize == Some(true) })
+        Some(Self {
+            path,
+            format,
+            header,
+            edge_columns,
+            symmetrize: symmetrize == Some(true),
+            is_directed,
+        })
+    }
+
+    /// A file without any keys.
+    pub fn at(path: PathBuf) -> Self {
+        let (format, header, edge_columns, symmetrize, is_directed) = Default::default();
+        Self { path, format, header, edge_columns, symmetrize, is_directed }
     }
 
     /// The file's name, without its folder.
@@ -100,16 +160,19 @@ impl GraphFile {
 
     /// The graph, and a sentence to add if it is not connected.
     pub fn load(&self, notes: &mut Vec<String>) -> Result<(Graph, &'static str), InputError> {
-        let mut listing = self.list()?;
+        let mut listing = self.list(&Wanted::Nothing)?;
         if listing.names.is_empty() {
             return Err(InputError::in_file(&self.path, "there are no nodes in this file"));
         }
         notes.append(&mut listing.notes);
-        self.join_arcs(&mut listing, notes)?;
+        let one_way = self.join_arcs(&mut listing, notes);
         let Listing { names, edges, doubt, .. } = listing;
         check_listed(&self.path, names.len(), edges.len())?;
         let mut graph = Graph::new(names.len(), edges.iter().copied());
         graph.names = names;
+        if let Some(arcs) = one_way {
+            graph = graph.directed(Shape::Directed, arcs.into_iter());
+        }
         let loops = edges.iter().filter(|(a, b)| a == b).count();
         let repeats = edges.len() - loops - graph.edges();
         notes
@@ -118,7 +181,7 @@ impl GraphFile {
         Ok((graph, doubt))
     }
 
-    fn list(&self) -> Result<Listing, InputError> {
+    pub fn list(&self, wanted: &Wanted) -> Result<Listing, InputError> {
         let extension = text::extension(&self.path);
         if self.format.is_none() && UNSUPPORTED.contains(&&*extension) {
             let message = format!(
@@ -137,39 +200,37 @@ impl GraphFile {
             _ => opens_with(&["graph [", "Creator \""]).then_some(Format::Gml),
         });
         match format {
-            Some(Format::GraphMl) => graphml::read(&self.path, &text),
-            Some(Format::Gml) => gml::read(&self.path, &text),
+            Some(Format::GraphMl) => graphml::read(&self.path, &text, wanted),
+            Some(Format::Gml) => gml::read(&self.path, &text, wanted),
             Some(Format::Matrix) => adjacency::read(&Table::new(&self.path, text).square_matrix()?),
-            Some(Format::EdgeList) => edge_list::read(&Table::new(&self.path, text), self),
+            Some(Format::EdgeList) => edge_list::read(&Table::new(&self.path, text), self, wanted),
             None => {
                 let table = Table::new(&self.path, text);
                 match adjacency::recognize(&table)? {
                     Some(matrix) => adjacency::read(&matrix),
-                    None => edge_list::read(&table, self),
+                    None => edge_list::read(&table, self, wanted),
                 }
             }
         }
     }
 
-    /// Turns each pair of opposite arcs into one edge. A lone arc needs `symmetrize`.
-    fn join_arcs(&self, listing: &mut Listing, notes: &mut Vec<String>) -> Result<(), InputError> {
+    /// Turns each pair of opposite arcs into one edge, and each lone arc too. If some edges are to
+    /// stay one-way, returns every arc that is in use.
+    fn join_arcs(&self, listing: &mut Listing, notes: &mut Vec<String>) -> Option<Vec<Edge>> {
+        if self.is_directed {
+            listing.arcs.append(&mut listing.edges);
+        }
         let listed: HashSet<_> = listing.arcs.iter().collect();
         let is_lone = |&(a, b): &Edge| !listed.contains(&(b, a));
-        let lone: Vec<_> = listing.arcs.iter().copied().filter(is_lone).collect();
-        if let Some(&(from, to)) = lone.first() {
-            let count = counted(lone.len(), "one-way edge");
-            if !self.symmetrize {
-                let [from, to] = [from, to].map(|node| excerpt(&listing.names[node as usize]));
-                let message = format!(
-                    "the graph is directed, with {count}, such as from {from:?} to {to:?}; \
-                     `network.symmetrize = true` lets every edge run both ways"
-                );
-                return Err(InputError::in_file(&self.path, message));
-            }
-            notes.push(format!("{count} made two-way"));
+        let lone = listing.arcs.iter().filter(|arc| is_lone(arc)).count();
+        let both_ways = listing.edges.iter().flat_map(|&(a, b)| [(a, b), (b, a)]);
+        let one_way = (lone > 0 && !self.symmetrize)
+            .then(|| both_ways.chain(listing.arcs.iter().copied()).collect());
+        if lone > 0 && self.symmetrize {
+            notes.push(format!("{} made two-way", counted(lone, "one-way edge")));
         }
         listing.edges.extend(listing.arcs.iter().filter(|arc| arc.0 <= arc.1 || is_lone(arc)));
-        Ok(())
+        one_way
     }
 }
 

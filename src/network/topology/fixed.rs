@@ -1,5 +1,6 @@
 //! Topologies that the number of agents settles.
 
+use super::one_way::powers_below;
 use super::{Built, Topology, check_edges, pair_count, pairs};
 use crate::input::form::Count;
 use crate::input::{InputError, Keys};
@@ -62,7 +63,7 @@ pub(super) fn hypercube(_: &mut Keys<'_>) -> Topology {
 
 pub(super) fn exponential(_: &mut Keys<'_>) -> Topology {
     Topology::fixed("exponential", |n| {
-        let powers = (0..usize::BITS).map(|k| 1 << k).take_while(|&power| power < n);
+        let powers = powers_below(n).into_iter();
         let mut offsets: Vec<usize> = powers.flat_map(|power| [power, n - power]).collect();
         offsets.sort_unstable();
         offsets.dedup();

@@ -1,6 +1,7 @@
 //! The graphs that we build by name.
 
 mod fixed;
+mod one_way;
 mod random;
 
 use std::fmt;
@@ -28,6 +29,10 @@ pub const TOPOLOGIES: &[Kind<Topology>] = &[
     Kind { name: "geometric", about: "Nearby random points of a square are joined", read: random::geometric },
     Kind { name: "small-world", about: "A thick ring with rewired edges (Watts–Strogatz)", read: random::small_world },
     Kind { name: "scale-free", about: "Preferential attachment (Barabási–Albert)", read: random::scale_free },
+    Kind { name: "one-peer-exponential", about: "Agent i sends to one of i + 1, 2, 4, ... in each exchange", read: one_way::one_peer_exponential },
+    Kind { name: "random-matching", about: "New random pairs in each exchange", read: one_way::random_matching },
+    Kind { name: "directed-ring", about: "Each agent sends only to the next", read: one_way::directed_ring },
+    Kind { name: "directed-exponential", about: "Agent i sends only to i + 1, 2, 4, ...", read: one_way::directed_exponential },
 ];
 
 type Built = Result<Graph, InputError>;

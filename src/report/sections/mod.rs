@@ -8,6 +8,7 @@ mod privacy;
 mod rates;
 mod scaling;
 mod settings;
+mod time;
 mod warnings;
 
 use indexmap::IndexSet;
@@ -29,6 +30,7 @@ pub const SECTIONS: &[(&str, Section)] = &[
     ("At the end", last_row::section),
     ("Convergence", convergence::section),
     ("Scaling", scaling::section),
+    ("Modelled time", time::section),
     ("Measured time", latency::section),
     ("Network", network::section),
     ("Settings", settings::section),

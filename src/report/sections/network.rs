@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::{Figure, Parts, explained};
+use crate::network::Shape;
 use crate::report::edges::{Edge, MAX_AGENTS, MAX_EDGES, read_edges};
 use crate::report::ranking::ranked;
 use crate::report::results::Run;
@@ -15,6 +16,9 @@ const GRAPHS: usize = 12;
 pub fn section(results: &Results) -> Parts {
     let (mut figures, mut seen, mut is_partial) = (Vec::new(), HashSet::new(), false);
     for run in ranked(results).into_iter().flatten().map(|group| &group.runs[0]) {
+        if run.summary.graph == Shape::Server.name() {
+            continue;
+        }
         let edges = read_edges(&run.folder)?;
         let is_new = seen.insert(Vec::from_iter(edges.iter().map(|edge| (edge.from, edge.to))));
         if edges.is_empty() || (is_new && figures.len() == GRAPHS) {
@@ -66,9 +70,14 @@ fn figure(run: &Run, edges: &[Edge]) -> Figure {
     let name = run.name();
     let lead = if name.is_empty() { name } else { name + ": " };
     let topology = run.settings.get("network.topology").map_or("", String::as_str);
+    let size = match &*run.summary.graph {
+        "directed" => format!("{} one-way edges, drawn without their directions", edges.len()),
+        "changing" => format!("{} edges that take turns", links.len()),
+        _ => format!("{} edges", links.len()),
+    };
     Figure {
         name: ["graph", topology].join("-").trim_end_matches('-').into(),
-        caption: format!("{lead}{agents} agents and {} edges.", links.len()),
+        caption: format!("{lead}{agents} agents and {size}."),
         drawing: plot::graph(&names, &links, &key),
     }
 }
