@@ -18,7 +18,7 @@ pub struct Picture {
 
 impl Picture {
     /// The images in one group.
-    pub(super) const IMAGES: usize = 10;
+    pub(super) const IMAGES: usize = 8;
 
     /// The shape, if such images are small enough to show.
     pub(super) fn showable(shape: Option<(usize, usize)>) -> Option<(usize, usize)> {

@@ -5,7 +5,8 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::{FORMAT, OutputError, replace_file};
+use super::{FORMAT, OutputError, read_json, replace_file};
+use crate::input::InputError;
 use crate::math::Vector;
 use crate::measure::{View, mean_x};
 use crate::problem::{Picture, Problem};
@@ -18,6 +19,11 @@ struct Saved {
     format: u32,
     #[serde(flatten)]
     picture: Picture,
+}
+
+/// Reads the picture in a run's folder, if it has one.
+pub(super) fn read_picture(folder: &Path) -> Result<Option<Picture>, InputError> {
+    Ok(read_json(&folder.join(PICTURE))?.map(|saved: Saved| saved.picture))
 }
 
 /// Writes the problem's picture of these agents, if it has one.

@@ -6,6 +6,7 @@ mod canvas;
 mod chart;
 mod font;
 mod graph;
+mod images;
 mod legend;
 mod pdf;
 mod svg;
@@ -17,6 +18,7 @@ pub use bars::bars;
 pub use canvas::Drawing;
 pub use chart::{Chart, Series};
 pub use graph::graph;
+pub use images::images;
 
 /// The canvas's units in a CSS pixel. `plotters` rounds to whole units, which would show.
 const PX: i32 = 10;

@@ -6,6 +6,7 @@ mod latency;
 mod network;
 mod privacy;
 mod rates;
+mod samples;
 mod scaling;
 mod settings;
 mod time;
@@ -29,6 +30,7 @@ pub const SECTIONS: &[(&str, Section)] = &[
     ("Rates", rates::section),
     ("At the end", last_row::section),
     ("Convergence", convergence::section),
+    ("Samples", samples::section),
     ("Scaling", scaling::section),
     ("Modelled time", time::section),
     ("Measured time", latency::section),
