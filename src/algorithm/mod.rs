@@ -3,17 +3,23 @@
 pub mod audit;
 mod brief;
 mod course;
+mod decay;
 mod dgda;
 mod dgta;
+mod dm_hsgd;
+mod extra;
 mod frank_wolfe;
 mod gda;
 mod gt_da;
+mod gt_eg;
+mod gt_ogda;
 mod guard;
 mod local;
 mod localization;
 mod mirror_descent;
 mod mixing;
 mod needs;
+mod nids;
 mod panic;
 mod push_pull;
 mod theory;
@@ -27,21 +33,27 @@ use crate::network::{Inbox, Network, Outbox, Payload, Schedule};
 use crate::privacy::{Noise, Privacy};
 use crate::problem::Problem;
 
+pub use decay::Pace;
 pub use dgda::Dgda;
 pub use dgta::{Dgta, Dsgta};
+pub use dm_hsgd::DmHsgd;
+pub use extra::Extra;
 pub use frank_wolfe::FrankWolfe;
 pub use gda::Gda;
 pub use gt_da::GtDa;
+pub use gt_eg::GtEg;
+pub use gt_ogda::GtOgda;
 pub use local::{Local, Steps};
 pub use localization::Localization;
 pub use mirror_descent::MirrorDescent;
 pub use mixing::Mixing;
 pub use needs::Needs;
+pub use nids::Nids;
 pub use panic::AgentPanic;
 pub use push_pull::PushPull;
 pub use theory::{Errors, Etas, Horizon, Theory};
 
-/// A `kind` of `[algorithm]`. The keys `eta_x`, `eta_y` and `batch` are read for it.
+/// A `kind` of `[algorithm]`. Its step sizes, their schedules and `batch` are read for it.
 pub trait Method: Clone + Send + Sync + 'static {
     /// The name that scenarios use.
     const NAME: &'static str;
@@ -51,6 +63,8 @@ pub trait Method: Clone + Send + Sync + 'static {
     const BATCH: Batching;
     /// Whether the first vector after x in an agent's [`State`] tracks the mean gradient.
     const TRACKS: bool = false;
+    /// Whether it is for [one shared y](Problem::shared_y), and not for a y at each agent.
+    const SHARES_Y: bool = false;
     /// What it asks of its network.
     const NEEDS: Needs = Needs::Mean;
     /// Whether its schedule gives the number of rounds, so that a scenario need not.

@@ -107,7 +107,12 @@ impl Block {
         }
         let board = || std::iter::repeat_n(Lane::ZERO, agents.len() * lanes).collect::<Board>();
         Ok(Self {
-            cohort: blueprint.method.cohort(agents.clone(), blueprint.local, blueprint.mixing)?,
+            cohort: blueprint.method.cohort(
+                agents.clone(),
+                blueprint.local,
+                blueprint.pace,
+                blueprint.mixing,
+            )?,
             source_counts: agents
                 .clone()
                 .map(|agent| network.graph().degree(agent) as u32 + 1)

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::Traffic;
-use crate::algorithm::{Agent, AgentPanic, Local, Method, Mixing, Needs, Setup, State};
+use crate::algorithm::{Agent, AgentPanic, Local, Method, Mixing, Needs, Pace, Setup, State};
 use crate::input::InputError;
 use crate::math::{Lane, vectorized};
 use crate::network::{Board, Inbox, Outbox, Schedule, Source};
@@ -35,6 +35,7 @@ pub trait AnyMethod: Send + Sync {
         &self,
         agents: Range<usize>,
         local: &dyn Fn(usize) -> Local,
+        pace: Option<&Pace>,
         mixing: Option<&Mixing>,
     ) -> Result<Box<dyn Cohort>, AgentPanic>;
 }
@@ -83,6 +84,7 @@ impl<M: Method> AnyMethod for M {
         &self,
         agents: Range<usize>,
         local: &dyn Fn(usize) -> Local,
+        pace: Option<&Pace>,
         mixing: Option<&Mixing>,
     ) -> Result<Box<dyn Cohort>, AgentPanic> {
         let mut cohort = Vec::with_capacity(agents.len());
@@ -93,8 +95,18 @@ impl<M: Method> AnyMethod for M {
                 agent
             })?);
         }
-        let Some(mixing) = mixing else { return Ok(Box::new(cohort)) };
-        let wrap = |agent| Mixed(mixing.wrap(Box::new(agent)));
+        let Some(mixing) = mixing else {
+            return Ok(match pace {
+                None => Box::new(cohort),
+                Some(pace) => {
+                    Box::new(Vec::from_iter(cohort.into_iter().map(|agent| pace.wrap(agent))))
+                }
+            });
+        };
+        let wrap = |agent| match pace {
+            None => Mixed(mixing.wrap(Box::new(agent))),
+            Some(pace) => Mixed(mixing.wrap(Box::new(pace.wrap(agent)))),
+        };
         Ok(Box::new(cohort.into_iter().map(wrap).collect::<Vec<_>>()))
     }
 }

@@ -197,8 +197,9 @@ impl NetworkSettings {
         {
             let [from, to] = ends.map(|agent| excerpt(graph.name(agent).unwrap_or_default()));
             let message = format!(
-                "the graph is directed, and no path leads from {from:?} to {to:?}; \
-                 `network.symmetrize = true` lets every edge run both ways"
+                "the graph is directed, with {}, and no path leads from {from:?} to {to:?}; \
+                 `network.symmetrize = true` lets every edge run both ways",
+                graph.describe_edges()
             );
             return Err(InputError::in_file(&file.path, message));
         }

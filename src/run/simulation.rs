@@ -76,6 +76,7 @@ impl<'a> Simulation<'a> {
             mixing: plan.mixing.as_ref(),
             method: &*plan.method,
             local: &|agent| Local::new(&*plan.problem, agent, steps, seed),
+            pace: plan.scenario.algorithm.pace.as_ref(),
             schedule: &plan.schedule,
         };
         let engine = spread(plan.is_spread, || Engine::start(&plan.layout, &blueprint))?;

@@ -2,10 +2,12 @@
 
 use super::{AlgorithmSettings, ProblemSettings};
 use crate::algorithm::{
-    Dgda, Dgta, Dsgta, FrankWolfe, Gda, GtDa, Localization, Method, MirrorDescent, PushPull,
+    Dgda, Dgta, DmHsgd, Dsgta, Extra, FrankWolfe, Gda, GtDa, GtEg, GtOgda, Localization, Method,
+    MirrorDescent, Nids, PushPull,
 };
 use crate::input::Kind;
 use crate::problem::ProblemKind;
+use crate::problem::auc::Auc;
 use crate::problem::convex::{Erm, Lasso, Linear, Median};
 use crate::problem::gan::Gan;
 use crate::problem::quadratic::Quadratic;
@@ -24,6 +26,11 @@ impl Default for Registry {
             .method::<Dsgta>()
             .method::<GtDa>()
             .method::<Dgda>()
+            .method::<Extra>()
+            .method::<Nids>()
+            .method::<GtOgda>()
+            .method::<GtEg>()
+            .method::<DmHsgd>()
             .method::<PushPull>()
             .method::<Gda>()
             .method::<FrankWolfe>()
@@ -31,6 +38,7 @@ impl Default for Registry {
             .method::<Localization>()
             .problem::<Quadratic>()
             .problem::<Robust>()
+            .problem::<Auc>()
             .problem::<Linear>()
             .problem::<Lasso>()
             .problem::<Median>()

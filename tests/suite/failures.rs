@@ -79,9 +79,12 @@ fn execute(sandbox: &Sandbox, overrides: &[&str]) -> Vec<StudyRun> {
 
 #[test]
 fn a_panic_ends_the_run_with_the_agents_number_and_the_rows_so_far() {
-    for engine in
-        [&["engine=threads"][..], &["engine=pool", "workers=1"], &["engine=pool", "workers=4"]]
-    {
+    for engine in [
+        &["engine=threads"][..],
+        &["engine=threads", "sync=neighbors"],
+        &["engine=pool", "workers=1"],
+        &["engine=pool", "workers=4"],
+    ] {
         for (at, rows) in [(0, 0), (1000, 0), (1, 1), (25, 3)] {
             let (sandbox, problem) =
                 (Sandbox::new(), format!("problem={{ kind = 'faulty', at = {at} }}"));

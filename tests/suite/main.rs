@@ -6,6 +6,7 @@ mod data;
 mod engines;
 mod failures;
 mod gan;
+mod links;
 mod math;
 mod methods;
 mod network;

@@ -32,6 +32,11 @@ report = false
 
 pub const LASSO: &str = "problem={ kind = 'lasso', dim = 20, records = 500, sparsity = 2 }";
 pub const DIGITS: &str = "data={ dataset = 'digits', test_fraction = 0.9 }";
+pub const TWO_LABELS: &str = concat!(
+    "data={ file = '",
+    env!("CARGO_MANIFEST_DIR"),
+    "/tests/fixtures/two-labels.csv', test_fraction = 0.25, partition = 'by-label' }"
+);
 
 /// Overrides of [`BASE`] that between them run every method and every problem. Each is tested for
 /// the same bits on every engine, and across a resume.
@@ -47,6 +52,40 @@ pub const CASES: &[&[&str]] = &[
         "algorithm={ kind = 'dsgta', eta_x = 0.1, batch = 7 }",
     ],
     &["algorithm.kind=gt-da"],
+    &["algorithm.kind=gt-da", "algorithm.schedule=inverse-sqrt"],
+    &["algorithm.kind=dgda", "algorithm.local_steps=3", "algorithm.batch=2"],
+    &["algorithm.kind=extra", "algorithm.schedule={ kind = 'inverse', scale = 9 }"],
+    &["algorithm.kind=nids", "algorithm.batch=2"],
+    &[
+        "algorithm.kind=gt-eg",
+        "algorithm.schedule_y={ kind = 'piecewise', after = [5, 30], factors = [0.5, 0.1] }",
+    ],
+    &[
+        "problem={ kind = 'robust', model = 'softmax', gamma = 5, regularizer = { kind = 'nonconvex', lambda = 0.1 } }",
+        DIGITS,
+        "algorithm={ kind = 'gt-ogda', eta_x = 0.1, batch = 4 }",
+    ],
+    &["problem={ kind = 'quadratic', shared_y = true }", "algorithm.kind=dm-hsgd"],
+    &["problem=auc", TWO_LABELS, "algorithm.kind=dm-hsgd", "algorithm.batch=3"],
+    &["algorithm.kind=gda", "algorithm.batch=2", "links.loss=0.1"],
+    &["algorithm.kind=push-pull", "network.topology=directed-exponential", "links.failure=0.2"],
+    &["network.topology=one-peer-exponential", "sync=neighbors", "links.jitter=1ms"],
+    &["network.topology=random-matching", "links.outages={ agents = 1, from = 3, until = 30 }"],
+    &["algorithm.kind=nids", "network.compression={ kind = 'quantize', bits = 5 }"],
+    &["network.compression={ kind = 'top-k', fraction = 0.5 }", "links.loss=0.2"],
+    &[
+        "network.gossip_steps=3",
+        "links={ per_sample = '1ms', slow_rounds = 0.1 }",
+        "sync=neighbors",
+    ],
+    &[
+        "problem={ kind = 'robust', model = 'mlp', hidden = 3, gamma = 5, measure_records = 9, measure_test_records = 9 }",
+        DIGITS,
+        "algorithm={ kind = 'dsgta', eta_x = 0.1, batch = 2 }",
+        "privacy={ epsilon = 4, clip = 1, reproducible = true }",
+        "network.compression={ kind = 'top-k', fraction = 0.5 }",
+        "links.per_sample=1ms",
+    ],
     &["algorithm.eta_x=theory", "theory.columns=true"],
     &[
         "problem={ kind = 'robust', model = 'mlp', hidden = 9, gamma = 5, measure_records = 20, measure_test_records = 30, attack = 0.1, attack_steps = 2 }",

@@ -112,7 +112,7 @@ fn doubtful_tables_are_refused_with_the_cause() {
         ("Oslo Lima\nLima New York\nOslo Pune", "quote names"),
         (&neighbors, "does not fit the other rows"),
         ("0 5 3\n4 0 2\n3 2 0", "`network.format`"),
-        ("0 1 0\n0 0 1\n1 0 0", "`network.symmetrize = true`"),
+        ("0 1 0\n1 0 0\n1 0 0", "`network.symmetrize = true`"),
         ("0 1 1 0 1\n1 0 1 0 0\n1 1 0 1 0", "not a square matrix"),
         ("0 1 1 0 1\n1 0 1 0 0\n1 1 0 x 0\n0 0 1 0 0\n1 0 0 0 0", "g.txt:3: column 4"),
         ("1 -1 0\n-1 2 -1\n0 -1 1", "no negative entry"),

@@ -1,6 +1,5 @@
-//! Graphs, weights, the spectral gap and the modelled clock.
+//! Graphs, weights and the spectral gap.
 
-mod clock;
 mod files;
 mod topologies;
 mod weights;
