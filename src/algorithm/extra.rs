@@ -7,7 +7,7 @@
 //! c starts at 0. Two rounds, subtracted, give the usual
 //! `x' = x + W x − (x⁻ + W x⁻)/2 − η_x (h − h⁻)`; this form stays right when `η_x` changes.
 
-use super::{Agent, Batching, Local, Method, Setup, State};
+use super::{Agent, Batching, Local, Method, Needs, Setup, State};
 use crate::input::{InputError, Keys};
 use crate::math::Vector;
 use crate::network::{Inbox, Outbox, Schedule};
@@ -20,6 +20,7 @@ impl Method for Extra {
     const NAME: &'static str = "extra";
     const ABOUT: &'static str = "EXTRA: exact with one exchange in each round";
     const BATCH: Batching = Batching::Optional;
+    const NEEDS: Needs = Needs::FixedWeights;
 
     type Agent = Corrector;
 

@@ -9,6 +9,7 @@ mod dgta;
 mod dm_hsgd;
 mod extra;
 mod frank_wolfe;
+mod gda;
 mod gt_da;
 mod gt_eg;
 mod gt_ogda;
@@ -16,8 +17,11 @@ mod guard;
 mod local;
 mod localization;
 mod mirror_descent;
+mod mixing;
+mod needs;
 mod nids;
 mod panic;
+mod push_pull;
 mod theory;
 
 use bytemuck::Pod;
@@ -35,14 +39,18 @@ pub use dgta::{Dgta, Dsgta};
 pub use dm_hsgd::DmHsgd;
 pub use extra::Extra;
 pub use frank_wolfe::FrankWolfe;
+pub use gda::Gda;
 pub use gt_da::GtDa;
 pub use gt_eg::GtEg;
 pub use gt_ogda::GtOgda;
 pub use local::{Local, Steps};
 pub use localization::Localization;
 pub use mirror_descent::MirrorDescent;
+pub use mixing::Mixing;
+pub use needs::Needs;
 pub use nids::Nids;
 pub use panic::AgentPanic;
+pub use push_pull::PushPull;
 pub use theory::{Errors, Etas, Horizon, Theory};
 
 /// A `kind` of `[algorithm]`. Its step sizes, their schedules and `batch` are read for it.
@@ -57,6 +65,8 @@ pub trait Method: Clone + Send + Sync + 'static {
     const TRACKS: bool = false;
     /// Whether it is for [one shared y](Problem::shared_y), and not for a y at each agent.
     const SHARES_Y: bool = false;
+    /// What it asks of its network.
+    const NEEDS: Needs = Needs::Mean;
     /// Whether its schedule gives the number of rounds, so that a scenario need not.
     const PLANS_ROUNDS: bool = false;
     /// Whether it keeps x in a convex problem's ball, by steps of its own, without `eta_x` and `eta_y`.

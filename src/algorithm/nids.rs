@@ -9,7 +9,7 @@
 
 use std::sync::Arc;
 
-use super::{Agent, Batching, Local, Method, Setup, State};
+use super::{Agent, Batching, Local, Method, Needs, Setup, State};
 use crate::input::{InputError, Keys};
 use crate::math::Vector;
 use crate::network::{Inbox, Irregular, Outbox, Schedule};
@@ -34,6 +34,7 @@ impl Method for Nids {
     const NAME: &'static str = "nids";
     const ABOUT: &'static str = "NIDS: exact with one exchange, at steps that suit any graph";
     const BATCH: Batching = Batching::Optional;
+    const NEEDS: Needs = Needs::FixedWeights;
 
     type Agent = Adapter;
 

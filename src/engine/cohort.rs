@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::Traffic;
-use crate::algorithm::{Agent, AgentPanic, Local, Method, Pace, Setup, State};
+use crate::algorithm::{Agent, AgentPanic, Local, Method, Mixing, Needs, Pace, Setup, State};
 use crate::input::InputError;
 use crate::math::{Lane, vectorized};
 use crate::network::{Board, Inbox, Outbox, Schedule, Source};
@@ -16,6 +16,8 @@ pub trait AnyMethod: Send + Sync {
     fn name(&self) -> &'static str;
     /// [`Method::TRACKS`].
     fn tracks(&self) -> bool;
+    /// [`Method::NEEDS`].
+    fn needs(&self) -> Needs;
     /// [`Method::PLANS_ROUNDS`].
     fn plans_rounds(&self) -> bool;
     /// [`Method::ON_BALL`].
@@ -34,6 +36,7 @@ pub trait AnyMethod: Send + Sync {
         agents: Range<usize>,
         local: &dyn Fn(usize) -> Local,
         pace: Option<&Pace>,
+        mixing: Option<&Mixing>,
     ) -> Result<Box<dyn Cohort>, AgentPanic>;
 }
 
@@ -44,6 +47,10 @@ impl<M: Method> AnyMethod for M {
 
     fn tracks(&self) -> bool {
         M::TRACKS
+    }
+
+    fn needs(&self) -> Needs {
+        M::NEEDS
     }
 
     fn plans_rounds(&self) -> bool {
@@ -78,6 +85,7 @@ impl<M: Method> AnyMethod for M {
         agents: Range<usize>,
         local: &dyn Fn(usize) -> Local,
         pace: Option<&Pace>,
+        mixing: Option<&Mixing>,
     ) -> Result<Box<dyn Cohort>, AgentPanic> {
         let mut cohort = Vec::with_capacity(agents.len());
         for number in agents {
@@ -87,12 +95,36 @@ impl<M: Method> AnyMethod for M {
                 agent
             })?);
         }
-        Ok(match pace {
-            None => Box::new(cohort),
-            Some(pace) => {
-                Box::new(Vec::from_iter(cohort.into_iter().map(|agent| pace.wrap(agent))))
-            }
-        })
+        let Some(mixing) = mixing else {
+            return Ok(match pace {
+                None => Box::new(cohort),
+                Some(pace) => {
+                    Box::new(Vec::from_iter(cohort.into_iter().map(|agent| pace.wrap(agent))))
+                }
+            });
+        };
+        let wrap = |agent| match pace {
+            None => Mixed(mixing.wrap(Box::new(agent))),
+            Some(pace) => Mixed(mixing.wrap(Box::new(pace.wrap(agent)))),
+        };
+        Ok(Box::new(cohort.into_iter().map(wrap).collect::<Vec<_>>()))
+    }
+}
+
+/// An agent of any method under cheaper mixing. All share one compiled loop.
+struct Mixed(Box<dyn Agent>);
+
+impl Agent for Mixed {
+    fn send(&mut self, exchange: usize, outbox: &mut Outbox<'_>) {
+        self.0.send(exchange, outbox);
+    }
+
+    fn receive(&mut self, exchange: usize, inbox: &Inbox<'_>) {
+        self.0.receive(exchange, inbox);
+    }
+
+    fn state(&mut self) -> State<'_> {
+        self.0.state()
     }
 }
 
@@ -147,7 +179,7 @@ impl Sweep<'_> {
             if let Some(exchange) = receive {
                 let own;
                 (own, sources) = sources.split_at(count as usize);
-                agent.receive(exchange, &Inbox { sources: own, boards });
+                agent.receive(exchange, &Inbox { sources: own, boards, is_mixed: false });
             }
             if let Some(exchange) = send {
                 let row;

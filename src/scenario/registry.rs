@@ -2,8 +2,8 @@
 
 use super::{AlgorithmSettings, ProblemSettings};
 use crate::algorithm::{
-    Dgda, Dgta, DmHsgd, Dsgta, Extra, FrankWolfe, GtDa, GtEg, GtOgda, Localization, Method,
-    MirrorDescent, Nids,
+    Dgda, Dgta, DmHsgd, Dsgta, Extra, FrankWolfe, Gda, GtDa, GtEg, GtOgda, Localization, Method,
+    MirrorDescent, Nids, PushPull,
 };
 use crate::input::Kind;
 use crate::problem::ProblemKind;
@@ -31,6 +31,8 @@ impl Default for Registry {
             .method::<GtOgda>()
             .method::<GtEg>()
             .method::<DmHsgd>()
+            .method::<PushPull>()
+            .method::<Gda>()
             .method::<FrankWolfe>()
             .method::<MirrorDescent>()
             .method::<Localization>()

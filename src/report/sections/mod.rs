@@ -9,6 +9,7 @@ mod rates;
 mod samples;
 mod scaling;
 mod settings;
+mod time;
 mod warnings;
 
 use indexmap::IndexSet;
@@ -31,6 +32,7 @@ pub const SECTIONS: &[(&str, Section)] = &[
     ("Convergence", convergence::section),
     ("Samples", samples::section),
     ("Scaling", scaling::section),
+    ("Modelled time", time::section),
     ("Measured time", latency::section),
     ("Network", network::section),
     ("Settings", settings::section),

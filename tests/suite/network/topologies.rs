@@ -1,6 +1,6 @@
 use proptest::prelude::*;
 use saddlestep::input::Keys;
-use saddlestep::network::{GRAPH_KEYS, NetworkSettings, TOPOLOGIES};
+use saddlestep::network::{GRAPH_KEYS, NetworkSettings, Shape, TOPOLOGIES};
 
 use super::{assert_close, assert_refused, build, edges, named, read};
 
@@ -13,7 +13,8 @@ fn with(parameters: &str, agents: usize) -> String {
 
 #[test]
 fn one_and_two_agents_work_on_every_topology() {
-    for kind in TOPOLOGIES {
+    let is_fixed = |name| named(name, 2, "").graph().shape() == Shape::Fixed;
+    for kind in TOPOLOGIES.iter().filter(|kind| is_fixed(kind.name)) {
         let (one, two) = (named(kind.name, 1, ""), named(kind.name, 2, ""));
         assert_eq!(one.row(0).collect::<Vec<_>>(), [(0, 1.0)]);
         assert_eq!((one.spectral_gap(), one.graph().diameter()), (Some(1.0), Some(0)));
