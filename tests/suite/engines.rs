@@ -30,7 +30,9 @@ fn the_cases_cover_every_method_and_problem() {
     let registry = Registry::default();
     let kinds = |table: &str| -> Vec<String> {
         let kind = |case: &&[&str]| {
-            plan(case).scenario.resolved[table]["kind"].as_str().unwrap().to_string()
+            // A kind with no other keys is written as a bare name.
+            let setting = &plan(case).scenario.resolved[table];
+            setting.get("kind").unwrap_or(setting).as_str().unwrap().to_string()
         };
         CASES.iter().map(kind).collect()
     };
