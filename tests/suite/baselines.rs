@@ -197,7 +197,10 @@ fn test_auc_counts_a_tie_as_half_and_is_met_from_below() {
         assert_eq!(found, [wins.iter().sum::<f64>() / wins.len() as f64]);
     }
     let sandbox = Sandbox::new();
-    sandbox.ok("run base.toml --out out", &[&AUC[..], &["rounds=400", "measure.target.test_auc=0.6"]].concat());
+    sandbox.ok(
+        "run base.toml --out out",
+        &[&AUC[..], &["rounds=400", "measure.target.test_auc=0.6"]].concat(),
+    );
     assert_eq!(sandbox.json("out/summary.json")["status"], "converged");
     assert!(sandbox.rows("out").len() > 1);
 }

@@ -2,8 +2,15 @@ use super::*;
 
 const AGENTS: usize = 9;
 
-fn ring() -> Matrix {
-    matrix(AGENTS, |i, j| f64::from(matches!((AGENTS + i - j) % AGENTS, 0 | 1 | 8)) / 3.0)
+/// Weights on a ring that are all unlike, so that no rounding or ranking meets a tie.
+fn uneven_ring() -> Matrix {
+    let edge = |i: usize| 0.2 + 0.2 * (1.0 + (i % AGENTS) as f64).sin().powi(2);
+    matrix(AGENTS, |i, j| match (AGENTS + j - i) % AGENTS {
+        0 => 1.0 - edge(i) - edge(i + AGENTS - 1),
+        1 => edge(i),
+        8 => edge(j),
+        _ => 0.0,
+    })
 }
 
 #[test]
@@ -53,17 +60,25 @@ fn compression_follows_its_recurrence_and_counts_its_encoding() {
         ("{ kind = 'quantize', bits = 32 }", 1.0, 8 + 36, &rounded(2147483647.0)),
         ("{ kind = 'top-k', fraction = 0.3 }", 0.3, 3 * 12, &largest),
     ];
+    let line = |row: &Vec<f64>| {
+        row.iter().map(|it| format!("{it:.17}")).collect::<Vec<_>>().join(",") + "\n"
+    };
+    let sandbox = Sandbox::new();
+    let file = saved(&sandbox, "w.csv", &uneven_ring().iter().map(line).collect::<String>());
+    let weights = format!("network.weights={{ kind = 'file', file = {file} }}");
     for (compression, gamma, bytes, q) in cases {
         let (mut v, mut copy) = (identity(AGENTS), matrix(AGENTS, |_, _| 0.0));
         for _ in 0..3 {
             let sent: Matrix =
                 matrix(AGENTS, |i, j| v[i][j] - copy[i][j]).into_iter().map(q).collect();
             copy = matrix(AGENTS, |i, j| copy[i][j] + sent[i][j]);
-            let mixed = product(&ring(), &copy);
+            let mixed = product(&uneven_ring(), &copy);
             v = matrix(AGENTS, |i, j| v[i][j] + gamma * (mixed[i][j] - copy[i][j]));
         }
-        let (row, found) =
-            simulate(&averaging(AGENTS, &[&format!("network.compression={compression}")]), 3);
+        let (row, found) = simulate(
+            &averaging(AGENTS, &[&weights, &format!("network.compression={compression}")]),
+            3,
+        );
         assert_same(&found, &v, 1e-9);
         assert_eq!(row.count("bytes"), 3 * 18 * bytes);
     }
