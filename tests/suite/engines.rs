@@ -30,7 +30,9 @@ fn the_cases_cover_every_method_and_problem() {
     let registry = Registry::default();
     let kinds = |table: &str| -> Vec<String> {
         let kind = |case: &&[&str]| {
-            plan(case).scenario.resolved[table]["kind"].as_str().unwrap().to_string()
+            // A kind without keys of its own is written as its name alone.
+            let written = &plan(case).scenario.resolved[table];
+            written.get("kind").unwrap_or(written).as_str().unwrap().to_string()
         };
         CASES.iter().map(kind).collect()
     };
