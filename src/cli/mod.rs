@@ -1,5 +1,6 @@
 //! The command line: arguments in, terminal out.
 
+mod allocator;
 mod check;
 mod console;
 mod list;
@@ -19,6 +20,8 @@ use crate::input::InputError;
 use crate::report::Status;
 use crate::run::RunError;
 use crate::scenario::{Draft, Registry, Scenario};
+
+pub use allocator::Allocator;
 
 /// Simulates decentralized optimization, with traffic and latency beside convergence.
 #[derive(Debug, Parser)]

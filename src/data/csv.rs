@@ -14,6 +14,9 @@ pub(super) type Column = Either<String, usize>;
 /// From this many on, cells that count 0, 1, 2, ... are taken to be no accident.
 const LONG_COUNT: usize = 5;
 
+/// What headers call a column of labels, in any case.
+const LABEL_NAMES: [&str; 6] = ["label", "labels", "class", "target", "outcome", "y"];
+
 /// What the scenario says of the table's layout.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(super) struct Options {
@@ -23,12 +26,22 @@ pub(super) struct Options {
     pub ignore: Vec<Column>,
     /// Whether a row that could be a record must never be guessed to be the header.
     pub is_secret: bool,
+    /// Whether the classes are to be found from the labels.
+    pub infers_classes: bool,
 }
 
 /// Reads the training table, then any test table, whose columns are matched by name.
 pub(super) fn read(tables: &[Table], options: &Options) -> Result<Vec<Reading>, InputError> {
     let train = Layout::find(&tables[0], options, None)?;
     let mut readings = vec![train.read(&tables[0], options)?];
+    if options.label.is_none() && options.infers_classes && readings[0].labels.are_scattered() {
+        let message = format!(
+            "column {} has too many different values to be taken for the labels; \
+             say in `data.label` which column has them",
+            train.label + 1
+        );
+        return Err(InputError::in_file(tables[0].path(), message));
+    }
     for table in &tables[1..] {
         readings.push(Layout::find(table, options, Some(&train))?.read(table, options)?);
     }
@@ -59,7 +72,7 @@ impl Layout {
         // R leaves out the name of its index column.
         let is_short = first.width() + 1 == width && !second.cell(width - 1).is_empty();
         let name = |column: usize| {
-            column.checked_sub(is_short.into()).map_or("", |at| first.cell(at)).to_string()
+            column.checked_sub(is_short.into()).map_or(String::new(), |at| first.name(at).into())
         };
         let names: Option<Vec<_>> = has_header.then(|| (0..width).map(name).collect());
         if first.cells().skip(width).any(|name| !name.is_empty()) {
@@ -69,7 +82,6 @@ impl Layout {
         let notes = Vec::new();
         let mut layout = Self { names, width, label: 0, features: Vec::new(), blank, notes };
 
-        let is_unnamed = |name: &str| name.is_empty() || name.starts_with("Unnamed: ");
         let unnamed = (layout.names.as_ref())
             .map_or(0, |names| columns.iter().take_while(|&&at| is_unnamed(&names[at])).count());
         let index = options.index.map_or(unnamed, usize::from).min(columns.len());
@@ -79,6 +91,10 @@ impl Layout {
         for column in &options.ignore {
             let ignored = layout.position(table, "ignore", column)?;
             columns.retain(|&column| column != ignored);
+            layout.notes.push(format!("ignored column {}", layout.title(ignored)));
+        }
+        if !layout.blank.is_empty() {
+            layout.notes.push(format!("empty columns dropped: {}", layout.blank.len()));
         }
         let train_names = train.and_then(|train| Some((train, train.names.as_ref()?)));
         let train_names = train_names.filter(|_| has_header);
@@ -89,14 +105,45 @@ impl Layout {
         layout.features = columns.into_iter().filter(|&column| column != layout.label).collect();
         if let Some((train, names)) = train_names {
             layout.match_columns(first, train, names)?;
+        } else {
+            layout.check_names(first, options)?;
         }
-        let label = layout.names.as_ref().map(|names| text::list([&names[layout.label]]));
-        let label = label.unwrap_or_else(|| format!("{}, no header", layout.label + 1));
-        layout.notes.insert(0, format!("labels in column {label}"));
+        let header = if has_header { "" } else { ", no header" };
+        layout.notes.insert(0, format!("labels in column {}{header}", layout.title(layout.label)));
         if table.titles() > 0 {
             layout.notes.push(format!("title lines skipped: {}", table.titles()));
         }
         Ok(layout)
+    }
+
+    /// A column's name in quotes, or else its number from 1.
+    fn title(&self, column: usize) -> String {
+        self.names.as_ref().map_or((column + 1).to_string(), |names| text::list([&names[column]]))
+    }
+
+    /// Refuses a `header` whose names say that a feature is an index, or is the label.
+    fn check_names(&self, header: &Row<'_>, options: &Options) -> Result<(), InputError> {
+        let Some(names) = &self.names else { return Ok(()) };
+        let guessed = options.label.is_none().then_some(&self.label);
+        let mut used = self.features.iter().chain(guessed).filter(|_| options.index.is_none());
+        if let Some(at) = used.find(|&&at| is_unnamed(&names[at])) {
+            return Err(header.error(format!(
+                "column {} has no name, like an index; name it, or list it in `data.ignore`",
+                at + 1
+            )));
+        }
+        // Beside an `x`, a `y` is a coordinate.
+        let has_x = names.iter().any(|name| name.eq_ignore_ascii_case("x"));
+        let usual = &LABEL_NAMES[..LABEL_NAMES.len() - usize::from(has_x)];
+        let is_usual = |&&at: &&usize| usual.iter().any(|it| names[at].eq_ignore_ascii_case(it));
+        match (guessed.filter(|at| !is_usual(at)), self.features.iter().find(is_usual)) {
+            (Some(&last), Some(&named)) => Err(header.error(format!(
+                "the labels may be in column {} or in the last, {}; say which in `data.label`",
+                self.title(named),
+                self.title(last)
+            ))),
+            _ => Ok(()),
+        }
     }
 
     fn position(&self, table: &Table, key: &str, column: &Column) -> Result<usize, InputError> {
@@ -111,7 +158,9 @@ impl Layout {
             }
             (Either::First(name), Some(names)) => {
                 let having = |is_same: fn(&str, &str) -> bool| -> Vec<_> {
-                    (0..self.width).filter(|&at| is_same(&names[at], name.trim())).collect()
+                    (0..self.width)
+                        .filter(|&at| is_same(&names[at], &text::name(name.trim())))
+                        .collect()
                 };
                 match (&having(str::eq)[..], &having(str::eq_ignore_ascii_case)[..]) {
                     (&[only], _) | (_, &[only]) => return Ok(only),
@@ -152,9 +201,9 @@ impl Layout {
     }
 
     fn read(&self, table: &Table, options: &Options) -> Result<Reading, InputError> {
-        let empty = || (Vec::new(), Labels::new(table.path()));
+        let empty = || Labels::new(table.path());
         let skip = usize::from(self.names.is_some());
-        let stretches = table.fold_rows(skip, empty, |(values, labels), row| {
+        let read_row = |labels: &mut Labels, row: &Row<'_>, values: &mut [f64]| {
             let is_unused = |column: usize| row.cell(column).is_empty();
             if row.width() < self.width && is_unused(self.label)
                 || !(self.width..row.width()).all(is_unused)
@@ -165,19 +214,15 @@ impl Layout {
                 let first = table.rows().flatten().nth(skip).unwrap_or_else(|| row.clone());
                 return Err(first.error(format!("column {} is empty, but not below", gap + 1)));
             }
-            text::reserve(table.path(), values, self.features.len())?;
-            for &column in &self.features {
-                values.push(feature(row, column).ok_or_else(|| not_a_feature(row, column))?);
+            for (value, &column) in values.iter_mut().zip(&self.features) {
+                *value = feature(row, column).ok_or_else(|| not_a_feature(row, column))?;
             }
             labels.push(label(row, self.label)?, Some(row.line()))
-        })?;
+        };
+        let (values, stretches) = table.read_numbers(skip, self.features.len(), empty, read_row)?;
         let mut stretches = stretches.into_iter();
-        let (mut values, mut labels) = stretches.next().unwrap_or_else(empty);
-        for (more_values, more_labels) in stretches {
-            text::reserve(table.path(), &mut values, more_values.len())?;
-            values.extend(more_values);
-            labels.append(more_labels)?;
-        }
+        let mut labels = stretches.next().unwrap_or_else(empty);
+        stretches.try_for_each(|later| labels.append(later))?;
         let (features, mut notes) = (self.features.len(), self.notes.clone());
         let first_feature = || values.iter().step_by(features).map(|&value| Some(value));
         if self.features.first() == Some(&0)
@@ -194,6 +239,11 @@ impl Layout {
         }
         Ok(Reading { values: Values::Dense(values), features, labels, image_shape: None, notes })
     }
+}
+
+/// pandas and R leave the index's name empty, and pandas reads that back as `Unnamed: 0`.
+fn is_unnamed(name: &str) -> bool {
+    name.is_empty() || name.starts_with("Unnamed: ")
 }
 
 /// A number, or a truth value as pandas and R write their indicator columns.
@@ -218,7 +268,7 @@ fn label(row: &Row<'_>, column: usize) -> Result<Label, InputError> {
     row.try_number(column).map(|number| Ok(Label::number(number))).unwrap_or_else(|| {
         match row.cell(column) {
             "" => Err(row.error(format!("column {}, the label, is empty", column + 1))),
-            text => Ok(Label::Text(text.into())),
+            text => Ok(Label::Text(text::name(text).into())),
         }
     })
 }
@@ -233,7 +283,7 @@ fn is_header(table: &Table, first: &Row<'_>, options: &Options) -> Result<bool, 
     let (numbers, mut words): (Vec<usize>, Vec<usize>) =
         filled.iter().partition(|&&at| feature(first, at).is_some());
     words.retain(|&at| !is_missing(first.cell(at)));
-    let is_named = |column: &Column| matches!(column, Either::First(name) if first.cells().any(|cell| cell == name));
+    let is_named = |column: &Column| matches!(column, Either::First(name) if filled.iter().any(|&at| first.name(at) == text::name(name)));
     if numbers.is_empty() || options.label.iter().chain(&options.ignore).any(is_named) {
         return Ok(true);
     }
@@ -245,7 +295,7 @@ fn is_header(table: &Table, first: &Row<'_>, options: &Options) -> Result<bool, 
     let over_number = |&at: &usize| second.as_ref().is_some_and(|row| row.try_number(at).is_some());
     let has_corner = first.cell(0).is_empty() && over_number(&0);
     // A label comes again further down; a name does not.
-    let recurs = || below().any(|row| words.iter().any(|&at| row.cell(at) == first.cell(at)));
+    let recurs = || below().any(|row| words.iter().any(|&at| row.name(at) == first.name(at)));
     let is_record = match words[..] {
         [] => !counts,
         _ => !words.iter().any(over_number) && (recurs() || second.is_none()),

@@ -6,7 +6,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use super::MAX_CLASSES;
-use crate::input::{Fault, InputError, Place, table, text};
+use crate::input::{Fault, InputError, Place, memory, table, text};
 
 /// A record's label. Numbers sort by value, before all text.
 #[derive(Debug, Clone, PartialEq)]
@@ -22,7 +22,7 @@ impl Label {
     }
 
     pub fn parse(cell: &str) -> Self {
-        table::finite(cell).map_or_else(|| Self::Text(cell.into()), Self::number)
+        table::finite(cell).map_or_else(|| Self::Text(text::name(cell).into()), Self::number)
     }
 }
 
@@ -76,10 +76,15 @@ impl Labels {
         self.of_records.is_empty()
     }
 
+    /// Whether so few records share a label that it looks like a measurement.
+    pub fn are_scattered(&self) -> bool {
+        self.distinct.len() > 20 && self.distinct.len().pow(2) > 4 * self.of_records.len()
+    }
+
     /// Adds the next record's label.
     pub fn push(&mut self, label: Label, line: Option<usize>) -> Result<(), InputError> {
         let number = self.number_of(label, line)?;
-        text::reserve(&self.path, &mut self.of_records, 1)?;
+        memory::reserve(&self.path, &mut self.of_records, 1)?;
         self.of_records.push(number);
         Ok(())
     }
@@ -90,7 +95,7 @@ impl Labels {
         for (label, (number, line)) in later.distinct {
             renumbered[number as usize] = self.number_of(label, line)?;
         }
-        text::reserve(&self.path, &mut self.of_records, later.of_records.len())?;
+        memory::reserve(&self.path, &mut self.of_records, later.of_records.len())?;
         self.of_records.extend(later.of_records.iter().map(|&number| renumbered[number as usize]));
         Ok(())
     }
@@ -128,12 +133,6 @@ impl Labels {
 
 const WRONG_COLUMN: &str = "`data.label` says where the labels are";
 
-/// A label without what slips in unnoticed: case, invisible characters and a final period.
-fn bare_spelling(label: &str) -> String {
-    let is_unseen = |letter: char| letter.is_whitespace() || letter.is_control();
-    label.to_lowercase().replace(is_unseen, "").trim_end_matches('.').into()
-}
-
 /// The classes in ascending order: those `given`, or else the training labels if they look meant.
 pub(super) fn find_classes(
     train: &Labels,
@@ -155,7 +154,7 @@ pub(super) fn find_classes(
             Label::Text(_) if matches!(found[0], Label::Number(_)) => {
                 "is text, but other labels are numbers".into()
             }
-            Label::Text(text) => match spellings.insert(bare_spelling(text), text) {
+            Label::Text(text) => match spellings.insert(text::bare_spelling(text), text) {
                 Some(twin) => format!("looks like another spelling of {}", text::list([twin])),
                 None => continue,
             },

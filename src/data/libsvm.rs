@@ -6,7 +6,7 @@ use super::MAX_FEATURES;
 use super::dataset::{Reading, Values};
 use super::labels::{Label, Labels};
 use crate::input::table::finite;
-use crate::input::{InputError, text};
+use crate::input::{InputError, memory, text};
 
 /// The lines that hold records, with their numbers and without comments.
 fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
@@ -52,6 +52,7 @@ struct Sparse {
     line_of_zero: Option<usize>,
     /// One past the highest index, and the first line that has it.
     end: (usize, usize),
+    has_qid: bool,
 }
 
 impl Sparse {
@@ -63,12 +64,13 @@ impl Sparse {
             values: Vec::new(),
             line_of_zero: None,
             end: (0, 0),
+            has_qid: false,
         };
         for (number, line) in lines(text) {
             // A pair and its space take four bytes or more.
-            text::reserve(path, &mut file.columns, line.len() / 4)?;
-            text::reserve(path, &mut file.values, line.len() / 4)?;
-            text::reserve(path, &mut file.starts, 1)?;
+            memory::reserve(path, &mut file.columns, line.len() / 4)?;
+            memory::reserve(path, &mut file.values, line.len() / 4)?;
+            memory::reserve(path, &mut file.starts, 1)?;
             let label = (file.push_record(number, line))
                 .map_err(|message| InputError::on_line(path, number, message))?;
             file.labels.push(Label::number(label), Some(number))?;
@@ -84,7 +86,11 @@ impl Sparse {
             format!("a record starts with one number, its label, not {}", text::list([label]))
         })?;
         let start = self.columns.len();
-        for word in words.filter(|word| !word.starts_with("qid:")) {
+        for word in words {
+            if word.starts_with("qid:") {
+                self.has_qid = true;
+                continue;
+            }
             let (index, value) = parse_pair(word).ok_or_else(|| {
                 format!("{} is not a pair `index:value` of finite numbers", text::list([word]))
             })?;
@@ -115,7 +121,8 @@ impl Sparse {
     }
 
     fn finish(self, first: usize, features: usize) -> Result<Reading, InputError> {
-        let Self { labels, starts, mut columns, values, line_of_zero, end: (end, line) } = self;
+        let Self { labels, starts, mut columns, values, line_of_zero, end: (end, line), has_qid } =
+            self;
         if let Some(line) = line_of_zero.filter(|_| first == 1) {
             let message = "there is an index 0, but `data.first_index` is 1";
             return Err(InputError::on_line(labels.path(), line, message));
@@ -128,7 +135,8 @@ impl Sparse {
         }
         columns.iter_mut().for_each(|column| *column -= first as u32);
         let values = Values::Sparse { starts, columns, values };
-        Ok(Reading { values, features, labels, image_shape: None, notes: Vec::new() })
+        let notes = has_qid.then(|| "dropped `qid`".into()).into_iter().collect();
+        Ok(Reading { values, features, labels, image_shape: None, notes })
     }
 }
 

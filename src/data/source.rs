@@ -134,7 +134,7 @@ impl Source {
             Dataset::new(readings, self.features, self.classes.as_deref().or(numbers.as_deref()))
         };
         match &self.origin {
-            Origin::Files(files) => join(files.load(self.features, self.is_secret)?),
+            Origin::Files(files) => join(files.load(self)?),
             Origin::Named(Named::Published(set)) => {
                 Ok(Dataset { divisor: 255.0, ..join(set.load()?)? })
             }
@@ -177,7 +177,7 @@ impl Files {
                 index: keys.optional("index", "CSV: whether the first column names rows", Flag),
                 ignore: (keys.optional("ignore", "CSV: columns to leave out", List(column)))
                     .unwrap_or_default(),
-                is_secret: false,
+                ..Default::default()
             },
             first_index: keys.optional("first_index", "LIBSVM: the lowest index", Count(0, 1)),
             array: keys.optional("array", "NPZ: the array of features", Text),
@@ -185,7 +185,8 @@ impl Files {
         }
     }
 
-    fn load(&self, features: Option<usize>, is_secret: bool) -> Result<Vec<Reading>, InputError> {
+    fn load(&self, source: &Source) -> Result<Vec<Reading>, InputError> {
+        let Source { features, is_secret, .. } = *source;
         let by_name = self.format.or(match text::extension(&self.paths[0]).as_str() {
             "npz" => Some(Format::Npz),
             "csv" | "tsv" => Some(Format::Csv),
@@ -216,7 +217,8 @@ impl Files {
         }
         self.check_keys(Format::Csv)?;
         let tables: Vec<_> = texts.into_iter().map(|(path, text)| Table::new(path, text)).collect();
-        csv::read(&tables, &csv::Options { is_secret, ..self.table.clone() })
+        let infers_classes = source.infers_classes();
+        csv::read(&tables, &csv::Options { is_secret, infers_classes, ..self.table.clone() })
     }
 
     fn load_npz(&self) -> Result<Vec<Reading>, InputError> {

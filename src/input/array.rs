@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{InputError, text};
+use super::{InputError, memory};
 
 /// An array of finite numbers.
 #[derive(Debug, Clone, PartialEq)]
@@ -103,7 +103,7 @@ impl<'a> Packed<'a> {
     pub fn undo_fortran_order(&mut self) -> Result<(), InputError> {
         let size = self.element.size;
         let mut ordered = Vec::new();
-        text::reserve(self.path, &mut ordered, self.bytes.len())?;
+        memory::reserve(self.path, &mut ordered, self.bytes.len())?;
         for entry in 0..self.bytes.len() / size {
             let peel =
                 |(rest, at): (usize, usize), axis: &usize| (rest / axis, at * axis + rest % axis);
@@ -124,7 +124,7 @@ impl<'a> Packed<'a> {
     pub fn unpack(self) -> Result<Array, InputError> {
         let entries = self.bytes.chunks_exact(self.element.size);
         let mut values = Vec::new();
-        text::reserve(self.path, &mut values, entries.len())?;
+        memory::reserve(self.path, &mut values, entries.len())?;
         values.extend(entries.map(|entry| self.element.read(entry)));
         if let Some(at) = values.iter().position(|value| !value.is_finite()) {
             let message = format!("entry {at} of {} (row-major, from 0) is not finite", self.name);

@@ -11,7 +11,7 @@ use zip::{CompressionMethod, DateTime, System, ZipArchive, ZipWriter};
 
 pub use super::array::Array;
 use super::array::{Element, Packed};
-use super::{InputError, Place, text};
+use super::{InputError, Place, memory, text};
 
 const MAGIC: &[u8] = b"\x93NUMPY";
 
@@ -96,7 +96,7 @@ impl Npz {
         let what = format!("the size of `{name}` in bytes");
         InputError::check_limit(&place, &what, size, text::MAX_FILE_BYTES)?;
         let mut bytes = Vec::new();
-        text::reserve(&self.path, &mut bytes, size as usize)?;
+        memory::reserve(&self.path, &mut bytes, size as usize)?;
         // Reading on to the member's end checks its checksum.
         member.take(size + 1).read_to_end(&mut bytes).map_err(unreadable)?;
         Ok(bytes)

@@ -3,11 +3,11 @@
 use std::borrow::Cow;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::{panic, thread};
 
 use super::{InputError, text};
 
 mod matrix;
+mod numbers;
 mod rows;
 
 pub use matrix::SquareMatrix;
@@ -84,34 +84,9 @@ impl Table {
         Rows::new(self, self.delimiter).skip(self.titles)
     }
 
-    /// Folds [`rows`](Self::rows), after the first `skip`, on all cores. Gives one state for each
-    /// stretch of the file, in order, or else the file's first fault.
-    pub(crate) fn fold_rows<T: Send>(
-        &self,
-        skip: usize,
-        start: impl Fn() -> T + Sync,
-        add: impl Fn(&mut T, &Row<'_>) -> Result<(), InputError> + Sync,
-    ) -> Result<Vec<T>, InputError> {
-        let mut rows = Rows::new(self, self.delimiter);
-        rows.by_ref().take(self.titles + skip).try_for_each(|row| row.map(drop))?;
-        let fold = |&(text, line): &(&str, usize)| {
-            let (mut state, mut rows) = (start(), Rows::within(self, self.delimiter, text, line));
-            while let Some(row) = rows.advance()? {
-                add(&mut state, row)?;
-            }
-            Ok(state)
-        };
-        let stretches = rows.stretches(thread::available_parallelism().map_or(1, usize::from));
-        thread::scope(|scope| {
-            let spawn =
-                |part| (part, thread::Builder::new().spawn_scoped(scope, move || fold(part)));
-            let others: Vec<_> = stretches[1..].iter().map(spawn).collect();
-            let others = others.into_iter().map(|(part, thread)| match thread {
-                Ok(thread) => thread.join().unwrap_or_else(|cause| panic::resume_unwind(cause)),
-                Err(_) => fold(part),
-            });
-            [fold(&stretches[0])].into_iter().chain(others).collect()
-        })
+    /// Whether commas or semicolons part the cells.
+    pub(crate) fn is_csv(&self) -> bool {
+        matches!(self.delimiter, b',' | b';')
     }
 
     fn sample(&self, delimiter: u8) -> Vec<Row<'_>> {
@@ -158,13 +133,13 @@ fn count_titles(sample: &[Row<'_>]) -> usize {
 /// The finite number that `cell` spells.
 #[inline]
 pub fn finite(cell: &str) -> Option<f64> {
-    short_decimal(cell.as_bytes())
+    short_decimal(cell.as_bytes(), b'.')
         .or_else(|| cell.parse().ok().filter(|number: &f64| number.is_finite()))
 }
 
 /// Most cells are a few digits. Both sides of the division are then exact, so it rounds correctly.
 #[inline]
-fn short_decimal(cell: &[u8]) -> Option<f64> {
+fn short_decimal(cell: &[u8], mark: u8) -> Option<f64> {
     const TENS: [f64; 10] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9];
     let is_negative = *cell.first()? == b'-';
     let digits = &cell[usize::from(is_negative)..];
@@ -175,7 +150,7 @@ fn short_decimal(cell: &[u8]) -> Option<f64> {
     for (at, &byte) in digits.iter().enumerate() {
         match byte {
             b'0'..=b'9' => whole = 10 * whole + i64::from(byte - b'0'),
-            b'.' if decimals.is_none() => decimals = Some(digits.len() - 1 - at),
+            _ if byte == mark && decimals.is_none() => decimals = Some(digits.len() - 1 - at),
             _ => return None,
         }
     }
@@ -207,6 +182,11 @@ impl Row<'_> {
         cell.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(cell)
     }
 
+    /// The cell in `column` as a name, in the one spelling that names are compared in.
+    pub(crate) fn name(&self, column: usize) -> Cow<'_, str> {
+        text::name(self.cell(column))
+    }
+
     /// All cells, in order.
     pub fn cells(&self) -> impl Iterator<Item = &str> {
         (0..self.width()).map(|column| self.cell(column))
@@ -217,9 +197,11 @@ impl Row<'_> {
     pub fn try_number(&self, column: usize) -> Option<f64> {
         match self.table.decimal_comma {
             false => finite(self.padded(column)).or_else(|| finite(self.cell(column))),
-            // Beside decimal commas, a point groups thousands.
-            true if self.cell(column).contains('.') => None,
-            true => finite(&self.cell(column).replace(',', ".")),
+            true => short_decimal(self.padded(column).as_bytes(), b',').or_else(|| {
+                // Beside decimal commas, a point groups thousands.
+                let cell = Some(self.cell(column)).filter(|cell| !cell.contains('.'))?;
+                finite(&cell.replace(',', "."))
+            }),
         }
     }
 

@@ -2,13 +2,20 @@
 
 use std::borrow::Cow;
 use std::fs::File;
-use std::io::Read;
+use std::io::{Read, Seek};
 use std::path::Path;
 
-use super::{InputError, Place};
+use unicode_normalization::UnicodeNormalization;
+
+use super::{InputError, Place, memory};
 
 /// The most that one file may hold, once unpacked.
 pub const MAX_FILE_BYTES: u64 = 16 << 30;
+/// Past this many bytes, a gzip file may unpack to only so many times its size. Dense tables of
+/// zeros stay under that, and a file that would fill the memory is refused early.
+const MAX_UNPACKING: (usize, u64) = (256 << 20, 500);
+/// How much is read between looks at the limits.
+const STEP_BYTES: u64 = 16 << 20;
 
 /// The file's type in lower case, looking past a final `.gz`.
 pub fn extension(path: &Path) -> String {
@@ -28,16 +35,33 @@ pub fn read_bytes(path: &Path) -> Result<Vec<u8>, InputError> {
     let file = File::open(path).map_err(unreadable)?;
     let size = file.metadata().map_err(unreadable)?.len();
     check(size)?;
-    let source: Box<dyn Read> = if is_gzip(path) {
-        Box::new(flate2::read::MultiGzDecoder::new(file))
+    let mut source: Box<dyn Read> = if is_gzip(path) {
+        Box::new(flate2::read::MultiGzDecoder::new(&file))
     } else {
-        Box::new(file)
+        Box::new(&file)
     };
     let mut bytes = Vec::new();
     // One byte more, for readers that end the last line.
-    reserve(path, &mut bytes, size as usize + 1)?;
-    source.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes).map_err(unreadable)?;
-    check(bytes.len() as u64)?;
+    memory::reserve(path, &mut bytes, size as usize + 1)?;
+    while source.by_ref().take(STEP_BYTES).read_to_end(&mut bytes).map_err(unreadable)? > 0 {
+        check(bytes.len() as u64)?;
+        // A pipe or a gzip file does not say how much is to come, so the room for it doubles.
+        if bytes.len() as u64 > size {
+            memory::check_file(path, 2 * bytes.len())?;
+        }
+        let (free, ratio) = MAX_UNPACKING;
+        if is_gzip(path)
+            && bytes.len() > free
+            && (&file).stream_position().is_ok_and(|packed| bytes.len() as u64 / ratio > packed)
+        {
+            let message = format!(
+                "it unpacks to over {} MiB, and past the limit of {ratio} times its size; \
+                 if that is meant, unpack it first",
+                free >> 20
+            );
+            return Err(InputError::in_file(path, message));
+        }
+    }
     Ok(bytes)
 }
 
@@ -65,12 +89,20 @@ pub fn decode(path: &Path, bytes: Vec<u8>) -> Result<String, InputError> {
     })
 }
 
-/// Makes room for `more` items read from `path`, or says that memory has run out.
-pub fn reserve<T>(path: &Path, items: &mut Vec<T>, more: usize) -> Result<(), InputError> {
-    items.try_reserve(more).map_err(|_| {
-        let bytes = items.len().saturating_add(more).saturating_mul(size_of::<T>());
-        InputError::in_file(path, format!("needs over {bytes} bytes, more memory than there is"))
-    })
+/// A name as it is compared. Unicode has two spellings of `é`, and macOS writes the other one.
+pub(crate) fn name(text: &str) -> Cow<'_, str> {
+    if text.is_ascii() { text.into() } else { text.nfc().collect() }
+}
+
+/// A name without what slips in unnoticed: case, width, unseen characters and a final period.
+pub(crate) fn bare_spelling(name: &str) -> String {
+    let is_unseen = |letter: char| {
+        letter.is_whitespace()
+            || letter.is_control()
+            || matches!(letter, '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{feff}')
+    };
+    let letters = name.trim_end_matches('.').nfkc().filter(|&letter| !is_unseen(letter));
+    letters.flat_map(char::to_lowercase).collect()
 }
 
 /// The line (from 1) that holds the byte at `offset`.

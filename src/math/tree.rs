@@ -1,10 +1,22 @@
 //! Sums over the agents whose rounding depends on their number alone, never on the cores used.
 
 use std::ops::Range;
+use std::sync::LazyLock;
+
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use crate::input::memory::cores;
+
+/// `None` if its threads cannot start. The sums are then the same, and made on one core.
+static POOL: LazyLock<Option<ThreadPool>> =
+    LazyLock::new(|| ThreadPoolBuilder::new().num_threads(cores()).build().ok());
 
 /// Runs `work`, letting its [`tree_sum`]s use every core if `parallel`.
 pub fn spread<R: Send>(parallel: bool, work: impl FnOnce() -> R + Send) -> R {
-    if parallel { rayon::scope(|_| work()) } else { work() }
+    match (parallel && cores() > 1).then(|| POOL.as_ref()).flatten() {
+        Some(pool) => pool.install(work),
+        None => work(),
+    }
 }
 
 /// Joins `leaf` over about 32 groups of `0..count`, in a tree that `count` fixes.

@@ -57,6 +57,13 @@ impl Origin {
 }
 
 impl Survey {
+    /// A note on what was read.
+    pub fn describe(&self) -> Option<String> {
+        let Self::RoundTrips(matrix) = self else { return None };
+        let names = if matrix.names.is_some() { "named" } else { "unnamed" };
+        Some(format!("round trips between {} {names} sites", matrix.size()))
+    }
+
     /// The number of agents, for a network that does not give its own.
     pub fn agents(&self) -> Option<usize> {
         match self {
@@ -105,7 +112,7 @@ fn half_trips(matrix: &SquareMatrix, graph: &Graph) -> Result<Vec<f64>, InputErr
     let half = |((from, to), is_used)| match is_used {
         false => Ok(0.0),
         true => match matrix.number(from, to)? {
-            trip if (0.0..=LONGEST).contains(&(trip / 2e3)) => Ok(trip / 2e3),
+            trip if trip > 0.0 && trip / 2e3 <= LONGEST => Ok(trip / 2e3),
             trip => {
                 Err(matrix.error(from, to, &format!("is {trip}, which is no round trip in ms")))
             }

@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::shape::Directions;
 use super::spectrum::ClosedForm;
 use super::{Shape, distance};
-use crate::input::{Fault, InputError, Place};
+use crate::input::{InputError, Place, memory};
 
 /// The most agents in a network.
 pub const MAX_AGENTS: usize = 10_000_000;
@@ -41,13 +41,8 @@ pub(super) fn check_size(place: &Place, agents: usize, edges: usize) -> Result<(
     InputError::check_limit(place, "the number of edges", edges as u64, MAX_EDGES as u64)?;
     // An edge has two neighbor entries and two weights; the rest is for searches and Lanczos.
     let bytes = 48 * agents + 32 * edges;
-    std::hint::black_box(&mut Vec::<u8>::new()).try_reserve_exact(bytes).map_err(|_| {
-        let message = format!(
-            "a graph of {agents} agents and {edges} edges needs about {} MiB, which is not available",
-            bytes >> 20
-        );
-        InputError::new(place.clone(), Fault::Malformed(message))
-    })
+    let what = format!("a graph of {agents} agents and {edges} edges");
+    memory::check(&what, bytes as u64).map_err(|fault| fault.at(place))
 }
 
 impl Graph {
@@ -155,7 +150,13 @@ impl Graph {
 
     /// Whether `names` are the agents' own in another order.
     pub(super) fn is_reordered(&self, names: &[String]) -> bool {
-        names != self.names && names.iter().collect::<HashSet<_>>() == self.names.iter().collect()
+        let own: HashSet<_> = self.names.iter().collect();
+        // Numbers may count from 0 here and from 1 there, so one of them alone shows nothing.
+        let is_moved = |(name, here): (&String, &String)| {
+            name != here && own.contains(name) && name.parse::<i64>().is_err()
+        };
+        names.iter().zip(&self.names).any(is_moved)
+            || names != self.names && own == names.iter().collect()
     }
 
     /// Each edge in both directions, row by row.

@@ -120,6 +120,7 @@ impl Deployment {
         let agents = network.graph.agents();
         links.faults.check(agents)?;
         check_agents("links.slow_agents", &links.slow_agents, agents)?;
+        network.description.extend(survey.describe().map(|note| format!("; {note}")));
         let delays = survey.delays(&mut network.graph)?;
         let seed = links.seed.map_or(seed, |seed| seed as u64);
         Ok(Self {

@@ -20,6 +20,7 @@ pub const GRAPH_KEYS: &[&str] = &[
     "format",
     "header",
     "edge_columns",
+    "exact_names",
     "symmetrize",
     "directed",
     "largest_component",

@@ -55,6 +55,11 @@ pub trait ProblemKind: Send + Sync + 'static {
         false
     }
 
+    /// The least memory that it takes on so many agents, as far as its keys tell.
+    fn least_bytes(&self, _agents: usize) -> u64 {
+        0
+    }
+
     /// Makes the problem. Work for a single agent belongs in [`Problem::objective`].
     fn build(&self, context: &Context<'_>) -> Result<Box<dyn Problem>, InputError>;
 }

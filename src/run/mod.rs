@@ -15,10 +15,11 @@ use crate::input::InputError;
 use crate::measure::Row;
 use crate::report::{FolderError, OutputError};
 
+pub use crate::input::memory::cores;
 pub use cache::FileCache;
 pub use driver::{execute, record_failure};
 pub use manifest::Manifest;
-pub use plan::{Plan, cores};
+pub use plan::Plan;
 pub use simulation::{Reading, Simulation};
 
 /// Why a command could not do its work.

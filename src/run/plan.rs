@@ -7,8 +7,9 @@ use super::manifest::{Identity, identity};
 use crate::algorithm::{Mixing, Needs, Setup};
 use crate::data::DataSettings;
 use crate::engine::{AnyMethod, EngineKind, Layout, MAX_THREADS};
+use crate::input::InputError;
 use crate::input::form::{Count, Number};
-use crate::input::{InputError, memory};
+use crate::input::memory::{self, cores};
 use crate::math::spread;
 use crate::measure::{self, Guarantee};
 use crate::network::{Deployment, Network, Schedule};
@@ -24,11 +25,6 @@ const AGENT_OVERHEAD: u64 = 512;
 const THREAD_OVERHEAD: u64 = 24 << 10;
 const CHANNEL_OVERHEAD: u64 = 768;
 const SOURCE_OVERHEAD: u64 = 32;
-
-/// The cores that this process may use.
-pub fn cores() -> usize {
-    std::thread::available_parallelism().map_or(1, usize::from)
-}
 
 /// All that a run needs. Once there is a plan, the input is known to be good.
 pub struct Plan {
@@ -81,6 +77,12 @@ impl Plan {
 
     fn build(mut scenario: Scenario, cache: &FileCache, cores: usize) -> Result<Self, InputError> {
         scenario.check_privacy()?;
+        // A large graph takes seconds to build, so what cannot fit on it is refused first.
+        let given = scenario.resolved.get("network").and_then(|it| it.get("agents")?.as_integer());
+        if let Some(agents) = given {
+            let problem = scenario.problem.kind.least_bytes(agents as usize);
+            memory::check("the run", problem.saturating_add(agents as u64 * AGENT_OVERHEAD))?;
+        }
         let has_server = scenario.algorithm.method.needs() == Needs::Server;
         let Scenario { network, links, sync, seed, .. } = &scenario;
         let deployment = Deployment::new(network, links, *sync, has_server, *seed)?;
@@ -174,6 +176,8 @@ impl Plan {
         let useful =
             if own_bytes(0).is_some() { Layout::useful_workers(state_bytes) } else { usize::MAX };
         let workers = scenario.workers.unwrap_or(cores.min(useful));
+        let threads = if engine == EngineKind::Threads { agents } else { workers.min(agents) };
+        memory::check_threads(threads, memory)?;
         Ok(Self {
             layout: match engine {
                 EngineKind::Threads => Layout::threads(network.graph()),

@@ -15,7 +15,7 @@ use crate::support::*;
 
 /// `‖x‖²/2`, but agent 3 panics at its gradient number `at`; at 1000, only when it is measured.
 #[derive(Clone, Copy)]
-struct Faulty {
+pub struct Faulty {
     at: usize,
 }
 

@@ -15,6 +15,7 @@ mod privacy;
 mod problems;
 mod report;
 mod resume;
+mod robustness;
 mod scenarios;
 mod studies;
 mod support;

@@ -22,7 +22,11 @@ const OPENING: usize = 26;
 fn run(rounds: u64) {
     let draft = Draft::parse(&format!("rounds = {rounds}\n{SCENARIO}"), &path("run.toml")).unwrap();
     let mut plan = Plan::new(draft.resolve(&Registry::default()).unwrap()).unwrap();
-    drop(execute(&mut plan, &Folder::claim(&path("out"), Some(Manifest::NAME)).unwrap(), &Unwatched));
+    drop(execute(
+        &mut plan,
+        &Folder::claim(&path("out"), Some(Manifest::NAME)).unwrap(),
+        &Unwatched,
+    ));
 }
 
 /// The files of a run of two rounds.

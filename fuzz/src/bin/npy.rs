@@ -11,7 +11,8 @@ libfuzzer_sys::fuzz_target!(|arrays: [(Vec<Edit<'_>>, &[u8]); 2]| {
     let members = [("x.npy", "True", "2, 2"), ("y.npy", "False", "2,")];
     for ((edits, entries), (name, fortran, shape)) in arrays.into_iter().zip(members) {
         let mut header =
-            format!("{{'descr': '<i2', 'fortran_order': {fortran}, 'shape': ({shape}), }}\n").into();
+            format!("{{'descr': '<i2', 'fortran_order': {fortran}, 'shape': ({shape}), }}\n")
+                .into();
         edits.into_iter().for_each(|edit| apply(&mut header, edit));
         let length = (header.len() as u16).to_le_bytes();
         archive.start_file(name, SimpleFileOptions::default()).unwrap();

@@ -9,6 +9,8 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     if let Ok(matrix) = table.square_matrix() {
         let size = matrix.size();
         assert!(matrix.names.as_ref().is_none_or(|names| names.len() == size));
-        assert!((0..size * size).flat_map(|at| matrix.get(at / size, at % size)).all(f64::is_finite));
+        assert!(
+            (0..size * size).flat_map(|at| matrix.get(at / size, at % size)).all(f64::is_finite)
+        );
     }
 });

@@ -2,11 +2,9 @@
 
 use std::sync::Arc;
 
-use rayon::prelude::*;
-
 use super::{Finding, brief, ones};
 use crate::algorithm::{Local, MirrorDescent, Steps};
-use crate::math::root_between;
+use crate::math::{root_between, spread, tree_sum};
 use crate::privacy::Keying;
 use crate::problem::convex::{Mean, Scored, Sparse};
 use crate::problem::{Objective, Problem};
@@ -57,7 +55,7 @@ fn scores(canary: f64, noise_factor: f64) -> Vec<f64> {
         }
         -agent.propose().values().sum::<f64>()
     };
-    (0..RUNS).into_par_iter().map(score).collect()
+    spread(true, || tree_sum(RUNS, &|runs| runs.map(&score).collect(), &|a, b| [a, b].concat()))
 }
 
 /// Clopper and Pearson's upper bound on a chance that came up `hits` times in `trials`.

@@ -1,9 +1,11 @@
 //! A square matrix of numbers, with or without the names of its rows and columns.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
+use std::ops::Range;
 
 use super::{Row, Table, is_missing};
-use crate::input::InputError;
+use crate::input::{InputError, memory};
 
 /// An adjacency, weight or latency matrix.
 #[derive(Debug, Clone)]
@@ -43,17 +45,23 @@ impl SquareMatrix {
 impl Table {
     /// The table as a square matrix. Columns named in another order than the rows are reordered.
     pub fn square_matrix(&self) -> Result<SquareMatrix, InputError> {
-        let rows = self.rows().collect::<Result<Vec<_>, _>>()?;
+        let mut rows = self.rows().collect::<Result<Vec<_>, _>>()?;
+        // Some tools end each row with a delimiter.
+        let filled = |row: &Row<'_>| (0..row.width()).rfind(|&at| !row.cell(at).is_empty());
+        let width = rows.iter().filter_map(filled).max().map_or(0, |last| last + 1);
+        rows.iter_mut().for_each(|row| row.spans.truncate(width));
         let (has_header, has_names) = self.find_names(&rows)?;
         let (body, skip) = (&rows[usize::from(has_header)..], usize::from(has_names));
         let size = body.len();
         body.iter().try_for_each(|row| row.check_width(size + skip))?;
-        let of_rows: Option<Vec<_>> = has_names.then(|| body.iter().map(|r| r.cell(0)).collect());
+        memory::check_file(&self.path, size * size * size_of::<(Option<f64>, Range<usize>)>())?;
+        let of_rows: Option<Vec<_>> = has_names.then(|| body.iter().map(|r| r.name(0)).collect());
         let mut of_columns = None;
         if has_header {
             let corner = usize::from(rows[0].width() > size).min(skip);
             rows[0].check_width(size + corner)?;
-            of_columns = Some(rows[0].cells().skip(corner).collect::<Vec<_>>());
+            of_columns =
+                Some((corner..size + corner).map(|at| rows[0].name(at)).collect::<Vec<_>>());
         }
         let order = (of_rows.as_ref().zip(of_columns.as_ref()))
             .and_then(|(of_rows, of_columns)| match_names(of_rows, of_columns))
@@ -83,6 +91,19 @@ impl Table {
         let (height, width) = (rows.len(), last.width());
         let top = |from| (from..first.width()).map(|at| (first, at)).collect::<Vec<_>>();
         let left = |from| rows[from..].iter().map(|row| (row, 0)).collect::<Vec<_>>();
+        let is_all_text = |at: usize| rows[1..].iter().all(|row| is_text(&(row, at)));
+        if let Some(at) = (1..width).find(|&at| height > 2 && is_all_text(at)) {
+            return refuse(format!(
+                "column {} holds text, but a matrix has its names in the first column, and \
+                 numbers in all others",
+                at + 1
+            ));
+        } else if height != width && is_all_text(0) && top(1).iter().all(is_text) {
+            let (rows, columns) = (height - 1, width - 1);
+            return refuse(format!(
+                "{rows} named rows of {columns} entries are not a square matrix"
+            ));
+        }
         if height == width + 1 && are_names(&top(0)) {
             return Ok((true, false));
         } else if height + 1 == width && are_names(&left(0)) {
@@ -124,7 +145,7 @@ fn are_names(cells: &[(&Row<'_>, usize)]) -> bool {
 }
 
 /// For each row, the column of the same name, if the two sets of names are one.
-fn match_names(of_rows: &[&str], of_columns: &[&str]) -> Option<Vec<usize>> {
+fn match_names(of_rows: &[Cow<'_, str>], of_columns: &[Cow<'_, str>]) -> Option<Vec<usize>> {
     let mut columns: HashMap<_, _> = of_columns.iter().zip(0..).collect();
     of_rows.iter().map(|name| columns.remove(name)).collect()
 }

@@ -5,6 +5,14 @@ use csv_core::ReadRecordResult;
 use super::{FORMULA_ERRORS, Row, Table};
 use crate::input::InputError;
 
+/// A run of whole lines of a table.
+pub(super) struct Stretch<'a> {
+    pub text: &'a str,
+    /// The number of its first line.
+    pub line: usize,
+    pub lines: usize,
+}
+
 /// A cursor over the rows that are neither comments nor empty.
 pub(super) struct Rows<'a> {
     delimiter: u8,
@@ -27,23 +35,20 @@ impl<'a> Rows<'a> {
         Self { delimiter, parser, rest, line, row }
     }
 
-    /// What is left, as up to `count` runs of whole rows with their first lines. Only text without
-    /// quotes is cut, since a line break between quotes ends no row.
-    pub fn stretches(&self, count: usize) -> Vec<(&'a str, usize)> {
+    /// What is left, as up to `count` runs of whole lines.
+    pub fn stretches(&self, count: usize) -> Vec<Stretch<'a>> {
         const SHORTEST: usize = 1 << 18;
         let (mut rest, mut line, mut stretches) = (self.rest, self.line, Vec::new());
-        let length = if rest.contains('"') { rest.len() } else { SHORTEST.max(rest.len() / count) };
-        while let Some(end) =
-            rest.as_bytes().get(length..).and_then(|far| memchr::memchr(b'\n', far))
-        {
-            let (stretch, after) = rest.split_at(length + end + 1);
-            stretches.push((stretch, line));
-            let bytes = stretch.as_bytes();
-            line += memchr::memchr_iter(b'\n', bytes).count();
-            line += memchr::memchr_iter(b'\r', bytes).filter(|at| bytes[at + 1] != b'\n').count();
-            rest = after;
+        let length = SHORTEST.max(rest.len() / count);
+        while !rest.is_empty() {
+            let far = rest.as_bytes().get(length..).and_then(|far| memchr::memchr(b'\n', far));
+            let (text, after) = rest.split_at(far.map_or(rest.len(), |end| length + end + 1));
+            let bytes = text.as_bytes();
+            let lines = memchr::memchr_iter(b'\n', bytes).count()
+                + memchr::memchr_iter(b'\r', bytes).filter(|at| bytes[at + 1] != b'\n').count();
+            stretches.push(Stretch { text, line, lines });
+            (rest, line) = (after, line + lines);
         }
-        stretches.push((rest, line));
         stretches
     }
 
@@ -56,11 +61,9 @@ impl<'a> Rows<'a> {
             self.row.spans.clear();
             if start.starts_with('%') || is_remark(start) {
                 self.pass_line(end);
-            } else if memchr::memchr(b'"', line.as_bytes()).is_some() {
-                self.parse_quoted()?;
             } else {
                 self.split(end);
-                self.pass_line(end);
+                if self.strip_quotes() { self.pass_line(end) } else { self.parse_quoted()? }
             }
             if self.delimiter == b' ' {
                 self.close_gaps();
@@ -79,7 +82,7 @@ impl<'a> Rows<'a> {
         self.line += 1;
     }
 
-    /// Takes a line without quotes where it lies, looking for delimiters eight bytes at a time.
+    /// Takes a line where it lies, looking for delimiters eight bytes at a time.
     fn split(&mut self, end: usize) {
         const LOW_BITS: u64 = u64::from_ne_bytes([0x7f; 8]);
         let line = &self.rest[..end];
@@ -100,8 +103,22 @@ impl<'a> Rows<'a> {
         self.row.text = line.into();
     }
 
+    /// Drops the quotes of a split line, and says whether each pair was around one whole cell.
+    fn strip_quotes(&mut self) -> bool {
+        let mut quotes = memchr::memchr_iter(b'"', self.row.text.as_bytes());
+        let mut spans = self.row.spans.iter_mut();
+        while let Some(open) = quotes.next() {
+            match (spans.find(|span| span.end > open), quotes.next()) {
+                (Some(span), Some(close)) if *span == (open..close + 1) => *span = open + 1..close,
+                _ => return false,
+            }
+        }
+        true
+    }
+
     /// Takes a row with quotes, which may hold delimiters and line breaks.
     fn parse_quoted(&mut self) -> Result<(), InputError> {
+        self.row.spans.clear();
         let (mut cells, mut ends) = (vec![0; 256], vec![0; 16]);
         let (mut read, mut written, mut width) = (0, 0, 0);
         loop {

@@ -6,7 +6,7 @@ use std::path::Path;
 use super::{Listing, check_growth};
 use crate::input::InputError;
 use crate::input::table::is_missing;
-use crate::input::text::{excerpt, line_at};
+use crate::input::text::{self, excerpt, line_at};
 
 /// An id's node, once that is declared, and the byte that first mentions it.
 struct Mention {
@@ -70,14 +70,14 @@ impl<'a> Declared<'a> {
         if self.mentions[mention].number.replace(self.names.len() as u32).is_some() {
             return Err(self.error(offset, format!("a second node has the id {:?}", excerpt(id))));
         }
-        self.names.push(id.into());
+        self.names.push(text::name(id).into());
         check_growth(self.path, self.names.len(), self.edges.len())
     }
 
     /// Names the latest node by its label, in place of its id.
     pub fn label_node(&mut self, label: &str) {
         if let Some(name) = self.names.last_mut().filter(|_| !label.trim().is_empty()) {
-            *name = label.trim().into();
+            *name = text::name(label.trim()).into();
         }
     }
 
@@ -123,7 +123,8 @@ impl<'a> Declared<'a> {
     }
 
     fn mention(&mut self, id: &str, offset: usize) -> u32 {
-        self.ids.get(id).copied().unwrap_or_else(|| {
+        let id = text::name(id);
+        self.ids.get(&*id).copied().unwrap_or_else(|| {
             let index = self.mentions.len() as u32;
             self.mentions.push(Mention { number: None, offset });
             self.ids.insert(id.into(), index);

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use super::doubts::{check_first_edge, check_further_cells, check_spellings};
 use super::{GraphFile, Listing, Wanted, check_growth, check_listed};
 use crate::input::InputError;
 use crate::input::table::{Row, Table, is_missing};
@@ -45,7 +46,7 @@ pub(super) fn named_ends(row: &Row<'_>) -> Option<[usize; 2]> {
 }
 
 /// The cells before NetworkX's attributes, `{...}`, and before empty ones at the end.
-fn plain_width(row: &Row<'_>) -> usize {
+pub(super) fn plain_width(row: &Row<'_>) -> usize {
     let cells = row.cells().take_while(|cell| !cell.starts_with('{')).enumerate();
     cells.filter(|(_, cell)| !cell.is_empty()).last().map_or(0, |(at, _)| at + 1)
 }
@@ -95,7 +96,7 @@ impl Nodes {
         column: usize,
         file: &GraphFile,
     ) -> Result<u32, InputError> {
-        let mut name = row.cell(column);
+        let mut name = &*row.name(column);
         let fault = |problem: &str| row.error(format!("column {} {problem}", column + 1));
         let whole;
         // NumPy and pandas write whole numbers as 1.0 in an array of floats.
@@ -123,7 +124,7 @@ impl Nodes {
     }
 
     /// Gives the listing its names: in numeric order if all are integers, else as they appeared.
-    fn finish(self, listing: &mut Listing) -> Result<(), InputError> {
+    fn finish(self, file: &GraphFile, listing: &mut Listing) -> Result<(), InputError> {
         let mut nodes: Vec<_> = self
             .numbers
             .into_iter()
@@ -146,22 +147,11 @@ impl Nodes {
         }
         (listing.edges.iter_mut().chain(listing.lengths.iter_mut().map(|(edge, _)| edge)))
             .for_each(|(a, b)| (*a, *b) = (numbers[*a as usize], numbers[*b as usize]));
-        if words > 0 {
-            listing.notes.extend(look_alikes(&listing.names));
+        if words > 0 && !file.has_exact_names {
+            check_spellings(&listing.names, file)?;
         }
         Ok(())
     }
-}
-
-/// A note on the first two names that differ only in case, spacing or a final period. They stay
-/// two nodes, since `a` and `A` may be meant.
-fn look_alikes(names: &[String]) -> Option<String> {
-    let mut seen = HashMap::new();
-    names.iter().find_map(|name| {
-        let plain = name.trim_end_matches('.').to_lowercase().replace(char::is_whitespace, "");
-        let earlier = seen.insert(plain, name)?;
-        Some(format!("{:?} and {:?} look alike but are two nodes", excerpt(earlier), excerpt(name)))
-    })
 }
 
 /// Refuses rows whose width shows that their first two cells may not be the whole edge.
@@ -216,7 +206,7 @@ pub(super) fn read(
         }
         check_growth(&file.path, nodes.numbers.len(), listing.edges.len())?;
     }
-    nodes.finish(&mut listing)?;
+    nodes.finish(file, &mut listing)?;
 
     if table.titles() > 0 {
         listing.notes.push(format!("{} skipped", counted(table.titles(), "title line")));
@@ -226,34 +216,15 @@ pub(super) fn read(
         listing.notes.push(format!("only columns {} and {} used", ends[0] + 1, ends[1] + 1));
     }
     if let (None, None, Some(first)) = (header, file.header, body.first()) {
-        check_first_edge(first, &mut listing)?;
+        check_first_edge(table, first, file, &mut listing)?;
+    }
+    if file.edge_columns.is_none() && ends == [0, 1] && header.and_then(named_ends).is_none() {
+        check_further_cells(table, sample.len() - body.len())?;
     }
     if let Some(row) = count_row {
         add_unlisted_nodes(row, file, &mut listing)?;
     }
     Ok(listing)
-}
-
-/// Looks for signs that the first row, which was read as an edge, is none.
-fn check_first_edge(first: &Row<'_>, listing: &mut Listing) -> Result<(), InputError> {
-    let [(a, b), ref rest @ ..] = listing.edges[..] else { return Ok(()) };
-    let is_alone = |node: &u32| rest.iter().all(|(c, d)| c != node && d != node);
-    let alone = [a, b].into_iter().filter(is_alone).count().min(1 + usize::from(a != b));
-    if alone == 2 {
-        listing.doubt = ". If the first row is a header, set `network.header = true`";
-    }
-    let counts = [listing.names.len() - alone, rest.len()];
-    if a != b
-        && rest.len() > 1
-        && first.width() == 2
-        && first.cells().map(str::parse).eq(counts.map(Ok))
-    {
-        return Err(first.error(
-            "this row may be an edge, or the numbers of nodes and edges; \
-             set `network.header` to false if it is an edge, or to true",
-        ));
-    }
-    Ok(())
 }
 
 /// A first row of one number counts the nodes, those without an edge included.

@@ -2,6 +2,7 @@
 
 mod adjacency;
 mod declared;
+mod doubts;
 mod edge_list;
 mod gml;
 mod graphml;
@@ -46,6 +47,8 @@ pub(super) struct GraphFile {
     symmetrize: bool,
     /// Whether every edge runs only from its first end to its second.
     is_directed: bool,
+    /// Whether names that look alike are meant as different nodes.
+    has_exact_names: bool,
 }
 
 /// What to read from a file besides its graph.
@@ -123,7 +126,10 @@ impl GraphFile {
         if is_directed && symmetrize == Some(true) {
             keys.refuse("directed", "cannot go with `symmetrize`; keep one of them");
         }
-        let for_edge_lists = ["header", "edge_columns"].into_iter().find(|key| keys.has(key));
+        let about = "Whether names in an edge list that look alike are different nodes";
+        let has_exact_names = keys.optional("exact_names", about, Flag) == Some(true);
+        let for_edge_lists =
+            ["header", "edge_columns", "exact_names"].into_iter().find(|key| keys.has(key));
         let for_files = ["format", "symmetrize", "directed"].into_iter().find(|key| keys.has(key));
         if let (None, Some(key)) = (&path, for_files.or(for_edge_lists)) {
             keys.refuse(key, "has no effect without `file`");
@@ -144,13 +150,14 @@ impl GraphFile {
             edge_columns,
             symmetrize: symmetrize == Some(true),
             is_directed,
+            has_exact_names,
         })
     }
 
     /// A file without any keys.
     pub fn at(path: PathBuf) -> Self {
         let (format, header, edge_columns, symmetrize, is_directed) = Default::default();
-        Self { path, format, header, edge_columns, symmetrize, is_directed }
+        Self { path, format, header, edge_columns, symmetrize, is_directed, has_exact_names: false }
     }
 
     /// The file's name, without its folder.

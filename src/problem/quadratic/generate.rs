@@ -39,10 +39,13 @@ fn normal(rows: usize, columns: usize, stream: &mut Stream) -> Mat<f64> {
 }
 
 impl Recipe {
+    pub(super) fn bytes(&self, agents: usize) -> u64 {
+        (0..agents).map(|agent| Packed::bytes(self.dim, self.dual_dim(agent))).sum()
+    }
+
     pub(super) fn generate(&self, agents: usize, seed: u64) -> Result<Generated, InputError> {
         let (dim, widest) = (self.dim, self.dual_dims.iter().copied().max().unwrap_or(0));
-        let bytes = (0..agents).map(|agent| Packed::bytes(dim, self.dual_dim(agent))).sum();
-        memory::check("the problem", bytes)?;
+        memory::check("the problem", self.bytes(agents))?;
 
         // Eigenvalues spread evenly over [0.5, 1], in a random basis.
         let mut common = stream(seed, "quadratic common", 0);

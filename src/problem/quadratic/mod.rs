@@ -84,6 +84,10 @@ impl ProblemKind for Quadratic {
         }
     }
 
+    fn least_bytes(&self, agents: usize) -> u64 {
+        if self.file.is_some() { 0 } else { self.recipe.bytes(agents) }
+    }
+
     fn build(&self, context: &Context<'_>) -> Result<Box<dyn Problem>, InputError> {
         let instance: Box<dyn Instance> = match &self.file {
             Some(path) => Box::new(file::read(path, context.agents)?),

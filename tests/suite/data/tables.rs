@@ -18,6 +18,7 @@ fn entries(matrix: &SquareMatrix) -> Vec<Option<f64>> {
 fn rows_keep_their_lines_and_lose_only_titles_and_comments() {
     for (text, expected) in [
         ("a,\"b\nc\"\n\n# no\nd,e", "1:a|b\nc 5:d|e"),
+        ("\"a\",\"\",\"b\"\n\"c,d\",\"e\"\"f\",g", "1:a||b 2:c,d|e\"f|g"),
         ("3\n0 1\n1\t2\n0 2", "1:3 2:0|1 3:1|2 4:0|2"),
         (
             "0 1 {'w': 1, 'v': 2}\n1 2 {'w': 1, 'v': 2}",
@@ -44,6 +45,8 @@ fn matrices_are_read_with_or_without_names() {
         ("a,0,2\nb,3,0", Some("ab")),
         (",a,b\na,0,2\nb,3,0", Some("ab")),
         ("Pings\nfrom;a;b\na;0;2,0\nb;3;0", Some("ab")),
+        (",a,b,\na,0,2,\nb,3,0,", Some("ab")),
+        ("a;b;\n0;2;\n3;0;", Some("ab")),
         (",b,a\na,2,0\nb,0,3", Some("ab")),
         ("\"a\" \"b\"\n\"a\" 0 2\n\"b\" 3 0", Some("ab")),
         (",0,1\n0,0,2\n1,3,0", Some("01")),
@@ -61,6 +64,8 @@ fn missing_entries_stay_missing_and_other_faults_are_refused() {
     assert_refused(matrix.number(1, 2), "t:2: column 3 is missing");
     assert_refused(table("0,1\n2x,0").square_matrix(), "t:2: column 1 is \"2x\"");
     assert_refused(table("0,5\n2,0\n3,4").square_matrix(), "not a square matrix");
+    assert_refused(table("a,b,\n0,2,a\n3,0,b").square_matrix(), "column 3 holds text");
+    assert_refused(table(",a,b\na,0,2\nb,3,0\nsum,3,2").square_matrix(), "3 named rows of 2");
     assert_refused(table(",1,2\n1,,3\n2,3,").square_matrix(), "may be names or entries");
 }
 

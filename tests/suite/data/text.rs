@@ -59,6 +59,10 @@ fn faults_name_their_place_and_the_key_that_settles_them() {
         ("0,1,2\n3,4,1\n5,6,0\n", "", "`data.header`"),
         ("0,5,0\n1,7,1\n2,7,1\n3,7,1\n4,7,1\n", "", "`data.index`"),
         ("a,y\n1,0.5\n2,1\n", "", "`data.label`"),
+        ("Label,a,b\n0,1,0\n1,2,1\n", "", "may be in column \"Label\" or in the last, \"b\""),
+        ("a,,y\n5,0,1\n6,1,0\n", "", "column 2 has no name"),
+        ("a,b,Unnamed: 0\n5,0,0\n6,1,1\n", "", "column 3 has no name"),
+        ("a,y\n1,no\n2,ｎｏ\n", "", "another spelling"),
         ("a,y\n1,yes\n2,Yes\n", "", "another spelling"),
         ("a,y\n1,>50K\n2,<=50K\n3,>50K.\n", "", ":4: the label \">50K.\" looks like another"),
         ("y,a\nant,1\nbee,2\n", "", "must be `data.label` or in `data.ignore`"),
@@ -91,6 +95,46 @@ fn a_long_file_keeps_its_order_classes_and_line_numbers() {
     let text = format!("x,y\n{}", lines.collect::<String>());
     assert!(read(&text, "") == Ok(rows().collect()));
     assert_refused(read(&format!("{text},1"), ""), ":60002: column 1 is empty");
+}
+
+#[test]
+fn a_long_file_may_have_line_breaks_between_quotes_and_rows_that_are_empty() {
+    let rows = || (0..20_000).map(|at| (vec![f64::from(at) / 2.0], at as usize % 2));
+    for note in ["\"\n7,0,a\n7,0,a\n7,0,a\n7,0,a\n\"", "\"a note that is long enough\"\n\n,,"] {
+        let lines: String = rows().map(|(x, class)| format!("{},{class},{note}\n", x[0])).collect();
+        assert!(read(&format!("x,y,note\n{lines}"), "ignore = 'note'") == Ok(rows().collect()));
+    }
+}
+
+#[test]
+fn both_unicode_spellings_of_a_name_are_one_class_or_column() {
+    let text = "cle\u{301},a\né,1\ne\u{301},2\nb,3";
+    for keys in ["label = 'clé'", "label = 1\nclasses = ['b', 'e\u{301}']"] {
+        assert_eq!(read(text, keys), Ok(vec![(vec![1.], 1), (vec![2.], 1), (vec![3.], 0)]));
+    }
+}
+
+#[test]
+fn a_last_column_of_measurements_is_not_taken_for_the_labels() {
+    let text: String = (0..60).map(|at| format!("{},{}\n", at % 3, 500 + 7 * at)).collect();
+    assert_refused(read(&text, ""), "say in `data.label`");
+    assert_eq!(read(&text, "label = 1").unwrap()[2], (vec![514.], 2));
+    assert_eq!(read(&text, "label = 2").unwrap()[2], (vec![2.], 2));
+}
+
+#[test]
+fn what_is_dropped_is_reported() {
+    for (text, keys, notes) in [
+        (
+            "id,a,,y\nx,1,,0\nz,2,,1",
+            "ignore = 1",
+            "ignored column \"id\"; empty columns dropped: 1",
+        ),
+        ("1 qid:1 1:5\n2 qid:1 1:6", "", "dropped `qid`; indices from 1"),
+    ] {
+        let shards = deal_files(&[("f", text.as_bytes())], &format!("file = 'f'\n{keys}"), 1);
+        assert!(shards.unwrap().describe().ends_with(notes), "{text}");
+    }
 }
 
 #[test]

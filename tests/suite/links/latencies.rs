@@ -75,6 +75,15 @@ fn unknown_or_impossible_latencies_are_refused() {
     assert_refused(&[&trips], "has 2 sites, but the network has 5");
     assert_refused(&[&trips, "network.agents=2"], "t.csv:1: column 2 is -4");
     assert_refused(&[&trips, "links.latency=1ms"], "no effect");
+    let path = saved(&sandbox, "g.csv", "from,to\na,b\nb,c");
+    for (matrix, cause) in [
+        ("0,4,0\n4,0,0\n0,4,0", "t.csv:2: column 3 is 0"),
+        ("0,4,0\n,0,4\n0,4,0", "t.csv:2: column 1 is missing"),
+        ("b,a,see\n0,4,4\n4,0,4\n4,4,0", "another order"),
+    ] {
+        let trips = format!("links.rtt_file={}", saved(&sandbox, "t.csv", matrix));
+        assert_refused(&[&trips, &format!("network={{ file = {path} }}")], cause);
+    }
 }
 
 #[test]

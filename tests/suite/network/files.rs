@@ -62,6 +62,10 @@ fn a_path_of_three_is_read_however_it_is_written() {
         (",0,1\n0,0,1\n1,1,2", ""),
         ("from to\n1 5 6\n2 6 7", "edge_columns = [2, 3]"),
         ("3 2\n0 1\n1 2", "header = true"),
+        ("0,1\n1,2", "header = false"),
+        ("0,1\n1,2\n1,0", ""),
+        ("0,1\n5,6\n6,7", "header = true"),
+        ("0,1,0,\n1,0,1,\n0,1,0,", ""),
         ("0 1 0.5\n1 2", ""),
         ("0 1 1\n1 2 1\n2 1 1", ""),
         ("0 1 0\n1 0 1\n0 1 0", ""),
@@ -90,9 +94,22 @@ fn what_is_merged_or_dropped_is_reported() {
 }
 
 #[test]
-fn names_that_look_alike_are_reported() {
-    let description = load("g.csv", "Oslo,Lima\nLima,oslo\n", "").unwrap().describe();
-    assert!(description.ends_with("\"Oslo\" and \"oslo\" look alike but are two nodes"));
+fn names_that_look_alike_are_two_nodes_only_if_that_is_meant() {
+    for twin in ["san josé", "San\u{a0}José", "San José.", "Ｓan José", "San José\u{200b}"] {
+        let content = format!("San José,Lima\nLima,{twin}\n");
+        assert_refused(load("g.csv", &content, ""), "`network.exact_names = true`");
+        assert_eq!(load("g.csv", &content, "exact_names = true").unwrap().graph().agents(), 3);
+    }
+}
+
+#[test]
+fn both_unicode_spellings_of_a_name_are_one_node() {
+    let gml =
+        "graph [ node [ id \"e\u{301}\" ] node [ id \"b\" ] edge [ source \"é\" target \"b\" ] ]";
+    for content in ["e\u{301} b\nb é", ",b,é\ne\u{301},1,0\nb,0,1", gml] {
+        let network = load("g.txt", content, "").unwrap();
+        assert_eq!((names(&network), edges(network.graph())), (vec!["é", "b"], vec![(0, 1)]));
+    }
 }
 
 #[test]
@@ -111,6 +128,10 @@ fn doubtful_tables_are_refused_with_the_cause() {
         ("from to\n1 5 6\n2 6 7", "row numbers"),
         ("Oslo Lima\nLima New York\nOslo Pune", "quote names"),
         (&neighbors, "does not fit the other rows"),
+        ("0,1\n0,2\n1,2", "the header that pandas gives"),
+        ("0,1,2\n0,2,0.5\n1,2,0.5\n2,3,0.5\n3,4,1", "the header that pandas gives"),
+        ("0 1 4\n1 0 2\n2 1 3\n3 2 4\n4 3 0", "a node with all its neighbors"),
+        ("0 1\n1 0 2\n2 1 3\n3 2", "a node with all its neighbors"),
         ("0 5 3\n4 0 2\n3 2 0", "`network.format`"),
         ("0 1 0\n1 0 0\n1 0 0", "`network.symmetrize = true`"),
         ("0 1 1 0 1\n1 0 1 0 0\n1 1 0 1 0", "not a square matrix"),
@@ -172,7 +193,7 @@ fn check_survives(name: &str, content: &str) {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig::with_cases(2000))]
+    #![proptest_config(ProptestConfig { cases: 2000, ..crate::data::seeded() })]
 
     #[test]
     fn no_edit_to_a_file_causes_a_panic(
