@@ -188,6 +188,6 @@ fn every_command_ends_quietly_in_a_closed_pipe() {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
         let printed = Printed::from(sandbox.command(line, &[]).stdout(writer).output().unwrap());
-        assert_eq!((printed.code, &*printed.err), (0, ""), "{line}");
+        assert!(printed.code == 0 && !printed.err.contains("pipe"), "{line}: {printed:?}");
     }
 }

@@ -65,7 +65,7 @@ fn faults_name_their_place_and_the_key_that_settles_them() {
         ("a,y\n1,no\n2,ｎｏ\n", "", "another spelling"),
         ("a,y\n1,yes\n2,Yes\n", "", "another spelling"),
         ("a,y\n1,>50K\n2,<=50K\n3,>50K.\n", "", ":4: the label \">50K.\" looks like another"),
-        ("y,a\nant,1\nbee,2\n", "", "must be `data.label` or in `data.ignore`"),
+        ("kind,a\nant,1\nbee,2\n", "", "must be `data.label` or in `data.ignore`"),
         ("a,y\n1,0\n2,1\n3,l\n", "", ":4: the label \"l\" is text"),
         ("a,y\n1,a\n2,?\n", "", ":3: the label \"?\" looks missing"),
         ("a,y\n1,1\n2,1\n", "", "is the only one"),
