@@ -17,6 +17,7 @@ mod problems;
 mod recurrences;
 mod report;
 mod resume;
+mod robustness;
 mod scenarios;
 mod studies;
 mod support;
