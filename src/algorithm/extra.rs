@@ -58,8 +58,7 @@ impl Agent for Corrector {
     #[inline(always)]
     fn receive(&mut self, _: usize, inbox: &Inbox<'_>) {
         let Self { local, x, h, c, pull } = self;
-        inbox.mix_into(pull);
-        pull.add([(-1.0, x)]);
+        inbox.pull_into(x, pull);
         x.add([(1.0, pull), (-local.eta_x, h), (1.0, c)]);
         c.add([(0.5, pull)]);
         local.gradient(x, h);

@@ -39,11 +39,13 @@ impl Local {
     }
 
     /// One release of `gaussian` into `h`, from the records that `among` lists, or else from all.
-    /// The gradients in y stay with the agent, and are neither clipped nor noised.
+    /// The gradients in y stay with the agent, and are neither clipped nor noised. The release counts
+    /// as this many `gradients`.
     pub(super) fn noisy_gradient(
         &mut self,
         gaussian: Gaussian,
         among: Option<&[u32]>,
+        gradients: u64,
         x: &Vector,
         h: &mut Vector,
     ) {
@@ -55,7 +57,6 @@ impl Local {
                 Sample { records: &records, clip: gaussian.clip, divisor: gaussian.batch as f64 };
             objective.clipped(x, &self.y, sample, h, &mut self.k);
         });
-        let gradients = if self.y.is_empty() { 1 } else { 2 };
         ledger.samples += gradients * drawn as u64;
         (*self.ledger(), self.gradients) = (ledger, self.gradients + gradients);
     }
@@ -74,6 +75,7 @@ pub(super) struct NoisyBatches {
     gaussians: BySize<Gaussian>,
     keying: Keying,
     releases: u64,
+    allowed: u64,
 }
 
 impl NoisyBatches {
@@ -89,7 +91,9 @@ impl NoisyBatches {
         let (batch, releases) = (setup.batch.unwrap_or(usize::MAX), setup.rounds.unwrap_or(0) + 1);
         let calibrate =
             |records| Ok(Gaussian::calibrate(budget, (batch, records), releases, clip)?);
-        Ok(Some(Self { gaussians: BySize::new(&records, calibrate)?, keying, releases }))
+        // Without a budget there is nothing to run out of, so the run can take more rounds.
+        let allowed = if budget.is_some() { releases } else { u64::MAX };
+        Ok(Some(Self { gaussians: BySize::new(&records, calibrate)?, keying, releases, allowed }))
     }
 
     pub fn noise(&self) -> Noise {
@@ -99,6 +103,6 @@ impl NoisyBatches {
     /// Puts agent `number`'s gradients behind its mechanism.
     pub fn guard(&self, number: usize, local: &mut Local) {
         let gaussian = *self.gaussians.get(local.objective.records());
-        local.guard(Secret::new(self.keying, number, self.releases), Some(gaussian));
+        local.guard(Secret::new(self.keying, number, self.allowed), Some(gaussian));
     }
 }

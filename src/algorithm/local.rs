@@ -87,8 +87,9 @@ impl Local {
     /// holding anything.
     #[inline(always)]
     pub fn partial_gradient(&mut self, wanted: Wanted, x: &Vector, h: &mut Vector) {
+        let gradients = 1 + u64::from(wanted == Wanted::Both);
         if let Some(gaussian) = self.guard.as_ref().and_then(|guard| guard.gaussian) {
-            return self.noisy_gradient(gaussian, None, x, h);
+            return self.noisy_gradient(gaussian, None, gradients, x, h);
         }
         if let Some(draw) = &mut self.draw {
             let records = self.objective.records() as u32;
@@ -98,7 +99,7 @@ impl Local {
         }
         let query = Query { x, y: &self.y, draw: self.draw.as_deref_mut(), wanted };
         self.objective.gradient(query, h, &mut self.k);
-        self.gradients += 1 + u64::from(wanted == Wanted::Both);
+        self.gradients += gradients;
     }
 
     /// As [`gradient`](Self::gradient), but the next gradient rests on the same mini-batch. Variance

@@ -145,7 +145,7 @@ impl Descender {
         let (earlier, rest) = self.gaussians.split_at(self.place[0] as usize);
         let used: usize = earlier.iter().map(|gaussian| gaussian.records).sum();
         t.set([(1.0, &*centre), (1.0, &*u)]);
-        local.noisy_gradient(rest[0], self.order.as_ref().map(|order| &order[used..]), t, g);
+        local.noisy_gradient(rest[0], self.order.as_ref().map(|order| &order[used..]), 1, t, g);
 
         let w = 2.0 / (k + 1.0);
         let (kept, eta) = match stage.rule {

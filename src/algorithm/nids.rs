@@ -79,8 +79,7 @@ impl Agent for Adapter {
         if *rounds > 0 {
             // h is spent, and lends its room to `W v − v`.
             let pull = &mut *h;
-            inbox.mix_into(pull);
-            pull.add([(-1.0, x)]);
+            inbox.pull_into(x, pull);
             x.add([(0.5, pull)]);
             c.add([(0.5, pull)]);
         }

@@ -24,7 +24,7 @@ pub(super) struct Options {
     pub header: Option<bool>,
     pub index: Option<bool>,
     pub ignore: Vec<Column>,
-    /// Whether a row that could be a record must never be guessed to be the header.
+    /// Whether a valid record's content must never decide how the file is read.
     pub is_secret: bool,
     /// Whether the classes are to be found from the labels.
     pub infers_classes: bool,
@@ -202,6 +202,12 @@ impl Layout {
 
     fn read(&self, table: &Table, options: &Options) -> Result<Reading, InputError> {
         let empty = || Labels::new(table.path());
+        // Only a first column of text can begin with the mark of a comment.
+        let top = table.rows().flatten().next().filter(|_| self.features.first() != Some(&0));
+        if let Some(line) = top.and_then(|top| table.comment_like_a_row(top.line(), self.width)) {
+            let message = "this line may be a comment or a record; put its first cell in quotes, or delete the line";
+            return Err(InputError::on_line(table.path(), line, message));
+        }
         let skip = usize::from(self.names.is_some());
         let read_row = |labels: &mut Labels, row: &Row<'_>, values: &mut [f64]| {
             let is_unused = |column: usize| row.cell(column).is_empty();
@@ -230,7 +236,7 @@ impl Layout {
             && values.len() >= LONG_COUNT * features
             && (counts_from(0, first_feature()) || counts_from(1, first_feature()))
         {
-            if self.names.is_none() {
+            if self.names.is_none() && !options.is_secret {
                 let message = "column 1 counts the rows; set `data.index` to true to drop it, \
                                or to false if it is a feature";
                 return Err(InputError::in_file(table.path(), message));
@@ -297,15 +303,15 @@ fn is_header(table: &Table, first: &Row<'_>, options: &Options) -> Result<bool, 
     // A label comes again further down; a name does not.
     let recurs = || below().any(|row| words.iter().any(|&at| row.name(at) == first.name(at)));
     let is_record = match words[..] {
+        _ if options.is_secret => !counts,
         [] => !counts,
         _ => !words.iter().any(over_number) && (recurs() || second.is_none()),
     };
     if is_record {
         return Ok(false);
-    } else if counts
-        && !options.is_secret
-        && (has_corner || !words.is_empty() || numbers.len() >= LONG_COUNT)
-        || words.iter().filter(|at| over_number(at)).count() > 1
+    } else if !options.is_secret
+        && (counts && (has_corner || !words.is_empty() || numbers.len() >= LONG_COUNT)
+            || words.iter().filter(|at| over_number(at)).count() > 1)
     {
         return Ok(true);
     }

@@ -216,7 +216,8 @@ impl Files {
             return libsvm::read(&texts, self.first_index.or(is_secret.then_some(1)), features);
         }
         self.check_keys(Format::Csv)?;
-        let tables: Vec<_> = texts.into_iter().map(|(path, text)| Table::new(path, text)).collect();
+        let table = if is_secret { Table::literal } else { Table::new };
+        let tables: Vec<_> = texts.into_iter().map(|(path, text)| table(path, text)).collect();
         let infers_classes = source.infers_classes();
         csv::read(&tables, &csv::Options { is_secret, infers_classes, ..self.table.clone() })
     }

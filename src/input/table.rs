@@ -29,6 +29,8 @@ pub struct Table {
     delimiter: u8,
     decimal_comma: bool,
     titles: usize,
+    /// Whether every line that is not blank is a row, whatever it holds.
+    is_literal: bool,
 }
 
 /// One row of a [`Table`], with at least one cell that is not empty.
@@ -48,11 +50,27 @@ impl Table {
     }
 
     /// The table in `text`, which came from `path`.
-    pub fn new(path: &Path, mut text: String) -> Self {
+    pub fn new(path: &Path, text: String) -> Self {
+        Self::parse(path, text, false)
+    }
+
+    /// As [`new`](Self::new), but no row's content decides whether it or another row is read: there
+    /// are no comments or titles, and decimal commas go with semicolons.
+    pub fn literal(path: &Path, text: String) -> Self {
+        Self::parse(path, text, true)
+    }
+
+    fn parse(path: &Path, mut text: String, is_literal: bool) -> Self {
         text.reserve_exact(1);
         text.push('\n');
-        let mut table =
-            Self { path: path.into(), text, delimiter: b' ', decimal_comma: false, titles: 0 };
+        let mut table = Self {
+            path: path.into(),
+            text,
+            delimiter: b' ',
+            decimal_comma: false,
+            titles: 0,
+            is_literal,
+        };
         let parts_rows = |&delimiter: &u8| {
             let sample = table.sample(delimiter);
             // NetworkX's attribute column, `{'a': 1, 'b': 2}`, has commas of its own.
@@ -64,8 +82,12 @@ impl Table {
         if table.delimiter == b' ' && table.text.contains('\t') {
             table.text = table.text.replace('\t', " ");
         }
-        table.decimal_comma = table.has_decimal_commas();
-        table.titles = count_titles(&table.sample(table.delimiter));
+        if is_literal {
+            table.decimal_comma = table.delimiter == b';';
+        } else {
+            table.decimal_comma = table.has_decimal_commas();
+            table.titles = count_titles(&table.sample(table.delimiter));
+        }
         table
     }
 
@@ -87,6 +109,15 @@ impl Table {
     /// Whether commas or semicolons part the cells.
     pub(crate) fn is_csv(&self) -> bool {
         matches!(self.delimiter, b',' | b';')
+    }
+
+    /// The first comment below line `after` that has `width` cells, as a row would.
+    pub(crate) fn comment_like_a_row(&self, after: usize, width: usize) -> Option<usize> {
+        let has_width = |line: &str| line.split(char::from(self.delimiter)).count() == width;
+        let is_like =
+            |line: &str| (line.starts_with('%') || rows::is_remark(line)) && has_width(line);
+        let found = self.text.lines().skip(after).position(is_like);
+        found.filter(|_| !self.is_literal && self.delimiter != b' ').map(|below| after + below + 1)
     }
 
     fn sample(&self, delimiter: u8) -> Vec<Row<'_>> {

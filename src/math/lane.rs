@@ -93,6 +93,22 @@ pub(crate) fn combine<T: Real, const N: usize>(
     }
 }
 
+/// `out += weight·(to − from)`, which is exactly 0 wherever the two agree.
+#[inline(always)]
+pub(crate) fn add_gap<T: Real>(out: &mut [Lane], weight: f64, to: &[Lane], from: &[Lane]) {
+    assert!(to.len() == out.len() && from.len() == out.len(), "vectors differ in length");
+    let (weight, minus) = (T::nearest(weight), T::nearest(-1.0));
+    for ((lane, to), from) in out.iter_mut().zip(to).zip(from) {
+        let (mut total, to, from): (T::Line, &T::Line, &T::Line) =
+            (*cast_ref(lane), cast_ref(to), cast_ref(from));
+        for ((total, &to), &from) in total.as_mut().iter_mut().zip(to.as_ref()).zip(from.as_ref()) {
+            *total = *total + weight * (to + minus * from);
+        }
+        *cast_mut(lane) = total;
+        within_lanes();
+    }
+}
+
 /// Replaces every entry, padding included, by its image.
 #[inline(always)]
 pub(super) fn map<T: Real>(lanes: &mut [Lane], image: impl Fn(T) -> T) {

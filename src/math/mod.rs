@@ -14,7 +14,7 @@ mod vector;
 pub(crate) use arena::{Lanes, side_by_side};
 pub use exp::exp_nonpositive;
 pub use lane::Real;
-pub(crate) use lane::{Lane, Sum, combine, vectorized};
+pub(crate) use lane::{Lane, Sum, add_gap, combine, vectorized};
 pub use mirror::{Ball, Mirror};
 pub use power::norm;
 pub(crate) use root::{root_between, root_near};

@@ -71,7 +71,7 @@ impl Guarantee {
 
     /// The bound is for exact gradients and small enough steps.
     fn bound(&self, agents: &[View<'_>], measure: Lookup<'_>) -> Option<f64> {
-        let is_exact = agents[0].local.draw.is_none();
+        let is_exact = agents[0].local.draw.is_none() && agents[0].local.guard.is_none();
         let etas = etas(agents).filter(|&etas| is_exact && self.theory.admits(etas))?;
         let start = self.errors(measure)?;
         let widest = || {

@@ -50,7 +50,20 @@ impl Faults {
     }
 
     pub(super) fn check(&self, agents: usize) -> Result<(), InputError> {
+        let has_everyone =
+            |it: &Outage| (0..agents).all(|agent| it.members.binary_search(&agent).is_ok());
+        if self.outages.iter().any(|it| it.is_cut && has_everyone(it)) {
+            return Err(InputError::key(
+                "links.outages",
+                "has a `cut` with every agent on one side",
+            ));
+        }
         self.outages.iter().try_for_each(|it| check_agents("links.outages", &it.members, agents))
+    }
+
+    /// Whether an outage is still to begin after `rounds`.
+    pub fn has_outage_after(&self, rounds: u64) -> bool {
+        self.outages.iter().any(|outage| outage.rounds.start >= rounds)
     }
 }
 

@@ -56,7 +56,7 @@ impl Links {
             bandwidth: keys.or("bandwidth", "Rate of each agent's uplink", BANDWIDTH, 1e9),
             jitter: keys.or("jitter", "Mean of a random delay of each message", DURATION, 0.0),
             compute: keys.or("compute", "An agent's time to compute a round", DURATION, 0.0),
-            per_sample: keys.or("per_sample", "Its further time for each sample", DURATION, 0.0),
+            per_sample: keys.or("per_sample", "Its further time for each of `samples`, where a record counts once for ∇x and once for ∇y", DURATION, 0.0),
             slow_agents: (keys.optional("slow_agents", "Agents that are always slow", agents))
                 .unwrap_or_default(),
             slow_rounds: keys.or(
@@ -71,7 +71,7 @@ impl Links {
                 factor,
                 10.0,
             ),
-            barrier: keys.or("barrier", "Cost of the barrier that ends a round", DURATION, 0.0),
+            barrier: keys.or("barrier", "Cost of the barrier that ends a round, if `sync` has one", DURATION, 0.0),
             faults: Faults::read(keys),
             timeout: keys.or("timeout", "Wait before a lost message is sent again", DURATION, 0.2),
             seed: keys.optional(
@@ -81,6 +81,12 @@ impl Links {
             ),
         };
         links.slow_agents.sort_unstable();
+        if keys.has("slowdown") && !keys.has("slow_agents") && !keys.has("slow_rounds") {
+            keys.refuse("slowdown", "has no effect without `slow_agents` or `slow_rounds`");
+        }
+        if keys.has("timeout") && !keys.has("loss") {
+            keys.refuse("timeout", "has no effect without `loss`");
+        }
         let has_stragglers = !links.slow_agents.is_empty() || links.slow_rounds > 0.0;
         if has_stragglers && links.compute + links.per_sample == 0.0 {
             let key = if links.slow_rounds > 0.0 { "slow_rounds" } else { "slow_agents" };

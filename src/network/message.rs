@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bytemuck::{cast_slice, cast_slice_mut};
 
 use super::schedule::LENGTH_BYTES;
-use crate::math::{Lane, Sum, Vector, combine, with_real};
+use crate::math::{Lane, Sum, Vector, add_gap, combine, with_real};
 
 /// The messages that a group of agents sent in one exchange, a row for each. Receivers read it in
 /// place, so a message is written once however many neighbors get it.
@@ -113,6 +113,19 @@ impl<'a> Inbox<'a> {
         }
         if let [a] = last {
             out.combine(Sum::Add, [self.term(a, lanes)]);
+        }
+    }
+
+    /// `out = W v − v`, where `own` is the vector that this agent sent. Use it wherever such
+    /// differences add up over the rounds: rounded weights do not sum to exactly 1, so mixing and
+    /// then subtracting leaves a bias, which in `f32` moves the answer.
+    #[inline(always)]
+    pub fn pull_into(&self, own: &Vector, out: &mut Vector) {
+        let out = out.lanes_mut();
+        out.fill(Lane::ZERO);
+        for source in self.sources {
+            let (weight, message) = self.term(source, out.len());
+            with_real!(own.precision(), T => add_gap::<T>(out, weight, message, own.lanes()));
         }
     }
 

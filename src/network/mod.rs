@@ -81,8 +81,10 @@ impl Network {
         let mut graph = Graph::new(agents, (1..agents as u32).map(|leaf| (0, leaf)));
         (graph.shape, graph.names, graph.kept) = (Shape::Server, self.graph.names, self.graph.kept);
         let weights = weights::Rule::Metropolis.weigh(&graph, &mut Vec::new())?;
-        let description =
-            format!("a server and {}, in place of the graph", counted(agents, "agent"));
+        let description = format!(
+            "a server at agent 0's site and {}, in place of the graph",
+            counted(agents, "agent")
+        );
         Ok(Self { graph, weights, description, ..self })
     }
 

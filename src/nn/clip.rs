@@ -20,6 +20,8 @@ pub fn squared_norm(layer: &Layer, tools: &mut Tools, input: &[f32], deltas: &[f
         // The weights' gradient is the outer product of the patch and the deltas.
         return of_biases * (1.0 + square(layer.window.gather(input, &mut tools.patches)));
     }
+    // Winograd's sum is rounded in proportion to whole tiles, even pixels that meet no delta.
+    let tiles = 4.0 * f64::from(f32::EPSILON) * square(input) * square(deltas);
     if positions * (patch_len + layer.filters) < layer.weight_count() {
         // ‖PᵀD‖² = ⟨PPᵀ, DDᵀ⟩, with a row of P and of D for each position.
         let patches = Matrix::new(layer.window.gather(input, &mut tools.patches), patch_len);
@@ -33,14 +35,14 @@ pub fn squared_norm(layer: &Layer, tools: &mut Tools, input: &[f32], deltas: &[f
             |gram: &[f32]| gram.iter().step_by(positions + 1).map(|&at| f64::from(at)).sum::<f64>();
         let rounding = 4.0 * f64::from(f32::EPSILON) * trace(first) * trace(second);
         let terms = first.iter().zip(second).map(|(a, b)| f64::from(*a) * f64::from(*b));
-        return of_biases + terms.sum::<f64>().abs() + rounding;
+        return of_biases + terms.sum::<f64>().abs() + rounding.max(tiles);
     }
     let mut spare = std::mem::take(&mut tools.spare);
     let gradient = spare.first(layer.weight_count());
     direct::weight_gradient(layer, tools, input, deltas, gradient, Store::Write);
     let of_weights = square(gradient);
     tools.spare = spare;
-    of_biases + of_weights
+    of_biases + of_weights + tiles
 }
 
 fn square(values: &[f32]) -> f64 {

@@ -29,8 +29,20 @@ impl CrossEntropy<'_> {
         for (slope, &output) in into.iter_mut().zip(self.outputs) {
             *slope = weight * (f64::from(output) - log_sum).exp() as f32;
         }
-        // p − 1 would round to zero for a confident record, whose direction an attack needs.
+        // p − 1 would round to zero for a confident record.
         into[self.label] = weight * (-self.loss).exp_m1() as f32;
+    }
+
+    /// Writes the gradient over `1 − p_label`, which does not underflow however confident the
+    /// outputs are: the softmax of the wrong classes, and −1 at the label.
+    pub fn direction(&self, into: &mut [f32]) {
+        into.copy_from_slice(self.outputs);
+        into[self.label] = f32::NEG_INFINITY;
+        let top = into.iter().copied().fold(f32::NEG_INFINITY, f32::max);
+        into.iter_mut().for_each(|slope| *slope = (*slope - top).exp());
+        let sum: f32 = into.iter().sum();
+        into.iter_mut().for_each(|slope| *slope /= sum);
+        into[self.label] = -1.0;
     }
 }
 

@@ -21,6 +21,11 @@ pub(super) fn cautions(plan: &Plan, status: Status, last: &Row) -> Vec<String> {
     let tuned_for = plan.tuning.as_ref().and_then(|tuning| tuning.horizon);
     let cautions = [
         (
+            (has_converged || status == Status::Finished)
+                && plan.scenario.links.faults.has_outage_after(round),
+            "The run ended before an outage began, so it says nothing of surviving it",
+        ),
+        (
             has_converged && round == 0,
             "The target already held at the start; add a measure such as grad_phi_sq to it",
         ),

@@ -92,7 +92,7 @@ pub(super) fn save(
 /// Removes the checkpoint, and with it a private run's keys and each y.
 pub(super) fn erase(folder: &Path) -> Result<(), OutputError> {
     let path = folder.join(NAME);
-    std::fs::remove_file(&path).map_err(OutputError::on(&path))
+    if path.exists() { std::fs::remove_file(&path).map_err(OutputError::on(&path)) } else { Ok(()) }
 }
 
 /// A checkpoint that is whole and belongs to the run.

@@ -42,7 +42,7 @@ pub fn execute(
     let saved = Checkpoint::open(folder, plan)?;
     if let Some(manifest) = manifest.filter(|_| plan.scenario.is_guarantee()) {
         if let Some(summary) = manifest.outcome(plan, folder)? {
-            return Ok(summary);
+            return erase_keys(plan, folder, summary);
         }
         secrecy::check_replay(plan, folder, saved.is_some())?;
     }
@@ -85,7 +85,7 @@ pub fn execute(
     // A run that failed may have gone past its last row.
     let account =
         (driver.simulation.round() == driver.last.round()).then(|| driver.simulation.account());
-    finish(
+    let summary = finish(
         plan,
         folder,
         ending,
@@ -93,7 +93,17 @@ pub fn execute(
         driver.written,
         &driver.simulation.latencies(),
         account,
-    )
+    )?;
+    erase_keys(plan, folder, summary)
+}
+
+/// Erases secret keys once the release and the summary are written. Until then, a resumed run
+/// needs them to write the same release again.
+fn erase_keys(plan: &Plan, folder: &Path, summary: Summary) -> Result<Summary, RunError> {
+    if plan.scenario.is_guarantee() && summary.status == Status::Finished {
+        checkpoint::erase(folder)?;
+    }
+    Ok(summary)
 }
 
 /// Writes the results of a run whose agents failed before its first row.
@@ -241,15 +251,12 @@ impl Driver<'_> {
         }
     }
 
-    /// After a private run's last planned round, writes `release/` and erases secret keys.
+    /// After a private run's last planned round, writes `release/`.
     fn release(&mut self, status: Status) -> Result<(), RunError> {
         let scenario = &self.plan.scenario;
         let is_whole = status != Status::Diverged && self.simulation.round() == scenario.rounds;
         if let Some(statement) = self.plan.statement.as_ref().filter(|_| is_whole) {
             report::write_release(self.folder, &self.simulation.agents()?, statement)?;
-            if statement.guarantee {
-                checkpoint::erase(self.folder)?;
-            }
         }
         Ok(())
     }

@@ -107,7 +107,7 @@ impl AlgorithmSettings {
     pub fn check_sharing(&self, problem: &dyn Problem, agents: usize) -> Result<(), InputError> {
         let has_y = || (0..agents).any(|agent| problem.objective(agent).dual().width > 0);
         let fault = match (self.shares_y, problem.shared_y()) {
-            (false, Some(_)) => {
+            (false, Some(_)) if has_y() => {
                 "for a y at each agent, but this problem has one shared y; use \"dm-hsgd\""
             }
             (true, None) if has_y() => {

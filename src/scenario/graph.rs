@@ -24,6 +24,12 @@ impl Draft {
             let agents = self.network()?.graph().agents() as i64;
             draft.tree.set("network.agents", Setting::plain(agents, Place::CommandLine));
         }
+        // The agents stay at their sites, whatever graph joins them.
+        let backbone = self
+            .tree
+            .get("network.file")
+            .filter(|_| self.has("links.latency_from") && !self.has_sites());
+        backbone.inspect(|&file| draft.tree.set("links.latency_from.file", file.clone()));
         for &name in GRAPH_KEYS.iter().chain((!is_topology).then_some(&"agents")) {
             // How to read a file carries over to another file only if it was typed beside it.
             let key = format!("network.{name}");

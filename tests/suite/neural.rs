@@ -194,3 +194,43 @@ fn the_papers_cnn_learns_mnist() {
         assert!(accuracy >= least);
     }
 }
+
+#[test]
+fn a_confident_model_is_not_robust_to_an_attack_that_reaches_the_other_class() {
+    let sandbox = Sandbox::new();
+    let rows =
+        (0..40).map(|row| format!("{},{},{}\n", (row % 2 * 2 - 1) * (200 + row), row % 7, row % 2));
+    sandbox.write("far.csv", rows.collect::<String>());
+    let data = format!("data={{ file = {:?}, test_fraction = 0.4 }}", sandbox.path("far.csv"));
+    for model in ["logistic", "softmax", "mlp"] {
+        let problem =
+            format!("problem={{ kind = 'robust', model = '{model}', gamma = 1e9, attack = 1000 }}");
+        let row =
+            simulate(&plan(&[&problem, &data, "algorithm.eta_y=0", "algorithm.eta_x=0.01"]), 40).0;
+        assert_eq!(
+            [row.get("test_accuracy"), row.get("attacked_accuracy")],
+            [Some(1.0), Some(0.0)],
+            "{model}"
+        );
+    }
+}
+
+#[test]
+fn corrections_that_add_up_do_not_drift_in_single_precision() {
+    // With no step, nothing but rounding can move agents that agree.
+    let problem = "problem={ kind = 'robust', model = 'mlp', hidden = 2, gamma = 20 }";
+    for method in ["algorithm.kind=extra", "algorithm.kind=nids"] {
+        for mixing in ["network.gossip_steps=1", "network.gossip_steps=3"] {
+            let plan = plan(&[
+                problem,
+                DIGITS,
+                method,
+                mixing,
+                "algorithm.batch=1",
+                "algorithm.eta_x=1e-60",
+                "engine=pool",
+            ]);
+            assert_eq!(simulate(&plan, 500).1, simulate(&plan, 0).1, "{method} {mixing}");
+        }
+    }
+}

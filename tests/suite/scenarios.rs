@@ -144,3 +144,25 @@ fn the_docs_name_every_key_of_the_schema() {
     });
     assert_eq!(found, [""; 0]);
 }
+
+#[test]
+fn settings_that_would_do_nothing_and_rows_that_may_be_comments_are_refused() {
+    let sandbox = Sandbox::new();
+    sandbox.run("check base.toml", &["links.slowdown=3"]).expect(2, &["slow_agents"]);
+    sandbox.run("check base.toml", &["links.timeout=1s"]).expect(2, &["loss"]);
+    sandbox
+        .run("check base.toml", &["links.outages={ cut = [0, 1, 2, 3, 4], from = 1, until = 5 }"])
+        .expect(2, &["every agent"]);
+    assert!(
+        sandbox
+            .ok("run base.toml", &["links.outages={ cut = [0], from = 40, until = 50 }"])
+            .out
+            .contains("before an outage")
+    );
+    sandbox.write("d.csv", "rank,a,b\nother,1,2\n#1,3,4\nother,5,6\n");
+    let robust = [
+        "problem={ kind = 'robust', model = 'logistic', gamma = 9 }",
+        "data={ file = 'd.csv', label = 'rank' }",
+    ];
+    sandbox.run("check base.toml", &robust).expect(2, &["d.csv:3", "comment or a record"]);
+}

@@ -192,3 +192,17 @@ fn a_ranking_says_when_its_costs_could_mislead() {
         .run("compare base.toml --topologies path.txt", &["sweep.network.agents=[3, 4]"])
         .expect(2, &["is swept"]);
 }
+
+#[test]
+fn compare_keeps_the_agents_at_the_sites_of_their_backbone() {
+    let sandbox = Sandbox::new();
+    let edges = "edge [ source 0 target 1 d 50 ] edge [ source 1 target 0 d 2 ] edge [ source 1 target 2 d 3 ]";
+    sandbox.write("b.gml", format!("graph [ node [ id 0 ] node [ id 1 ] node [ id 2 ] {edges} ]"));
+    let links = "links={ bandwidth = '1000000Gbps', latency_from = { kind = 'edges', attribute = 'd', unit = '1ms' } }";
+    let overrides = ["network={ file = 'b.gml' }", links, "algorithm.kind=dgda"];
+    sandbox.ok("compare base.toml --topologies b.gml,ring --out out", &overrides);
+    // The shorter of the parallel edges counts both ways, and the ring's third edge goes by both others.
+    for (run, slowest) in read_csv(sandbox.path("out/runs.csv")).iter().zip([3e-3, 5e-3]) {
+        assert_near(number(run, "model_seconds"), 40.0 * slowest, 1e-9);
+    }
+}

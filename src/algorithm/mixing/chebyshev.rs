@@ -24,7 +24,7 @@ pub(super) fn weights(lambda: f64, steps: usize) -> Arc<[f64]> {
 pub(super) struct Gossiper {
     inner: Inner,
     weights: Arc<[f64]>,
-    /// For each of the method's exchanges: the latest z, the one before it, and room for the next.
+    /// For each of the method's exchanges: the latest z, the one before it, and room for its change.
     terms: Vec<[Vector; 3]>,
 }
 
@@ -55,17 +55,17 @@ impl Agent for Gossiper {
 
     fn receive(&mut self, exchange: usize, inbox: &Inbox<'_>) {
         let (exchange, step) = self.place(exchange);
-        let ([latest, earlier, next], omega) = (&mut self.terms[exchange], self.weights[step]);
+        let ([latest, earlier, change], omega) = (&mut self.terms[exchange], self.weights[step]);
         if !self.inner.is_silent {
-            inbox.mix_into(next);
-            std::mem::swap(latest, earlier);
-            match step {
-                0 => std::mem::swap(latest, next),
-                _ => {
-                    latest.scale(1.0 - omega);
-                    latest.add([(omega, next)]);
-                }
+            // As a change of z, so that a vector on which all agree comes through exactly.
+            inbox.pull_into(latest, change);
+            if step > 0 {
+                earlier.add([(-1.0, latest)]);
+                change.scale(omega);
+                change.add([(1.0 - omega, earlier)]);
             }
+            earlier.set([(1.0, latest)]);
+            latest.add([(1.0, change)]);
         }
         if step + 1 == self.weights.len() {
             self.inner.row(exchange).copy_from_slice(latest.lanes());

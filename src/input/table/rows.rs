@@ -59,7 +59,8 @@ impl<'a> Rows<'a> {
             let start = line.trim_start_matches([' ', '\t', '\u{feff}']);
             self.row.line = self.line;
             self.row.spans.clear();
-            if start.starts_with('%') || is_remark(start) {
+            let is_literal = self.row.table.is_literal;
+            if !is_literal && (start.starts_with('%') || is_remark(start)) {
                 self.pass_line(end);
             } else {
                 self.split(end);
@@ -68,7 +69,7 @@ impl<'a> Rows<'a> {
             if self.delimiter == b' ' {
                 self.close_gaps();
             }
-            if !self.row.cells().all(str::is_empty) {
+            if !self.row.cells().all(str::is_empty) || is_literal && self.row.width() > 1 {
                 return Ok(Some(&self.row));
             }
         }
@@ -147,16 +148,18 @@ impl<'a> Rows<'a> {
 
     /// Makes runs of spaces one delimiter, and drops a comment at the end.
     fn close_gaps(&mut self) {
-        let Row { text, spans, .. } = &mut self.row;
+        let Row { table, text, spans, .. } = &mut self.row;
         spans.retain(|span| !span.is_empty());
         let mut cells = spans.iter().skip(1).map(|span| &text[span.clone()]);
-        if let Some(before) = cells.position(|cell| cell == "%" || is_remark(cell)) {
+        if let Some(before) =
+            cells.position(|cell| !table.is_literal && (cell == "%" || is_remark(cell)))
+        {
             spans.truncate(before + 1);
         }
     }
 }
 
-fn is_remark(text: &str) -> bool {
+pub(super) fn is_remark(text: &str) -> bool {
     text.starts_with('#') && !FORMULA_ERRORS.iter().any(|mark| text.starts_with(mark))
 }
 

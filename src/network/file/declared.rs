@@ -150,8 +150,12 @@ impl<'a> Declared<'a> {
             list.push((number(source)?, number(target)?));
         }
         for &(edge, length) in &self.lengths {
-            let (source, target, _) = self.edges[edge];
-            listing.lengths.push(((number(source)?, number(target)?), length));
+            let (source, target, is_directed) = self.edges[edge];
+            let (source, target) = (number(source)?, number(target)?);
+            listing.lengths.push(((source, target), length));
+            if !is_directed.unwrap_or(self.is_directed) {
+                listing.lengths.push(((target, source), length));
+            }
         }
         Ok(Listing { names: self.names, places: self.places, ..listing })
     }

@@ -61,6 +61,8 @@ pub(super) struct Batch<'a> {
     /// δ, a row for each example, and γ.
     perturbation: Option<(&'a Vector, f64)>,
     selection: Selection<'a>,
+    /// Whether only the direction of each record's gradient matters, however small its length.
+    pub is_attacked: bool,
     /// The largest norm of one record's gradient in x.
     pub clip: Option<f64>,
     /// What sums of gradients are divided by, if not by the number of draws.
@@ -79,6 +81,7 @@ impl<'a> Batch<'a> {
             perturbation: None,
             selection: Selection::Run(records),
             clip: None,
+            is_attacked: false,
             divisor: None,
         }
     }

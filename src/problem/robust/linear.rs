@@ -181,6 +181,9 @@ impl Model for Linear {
             // The inputs borrow the rows of k, which replace them once they are spent.
             let rows = &mut k.entries_mut()[self.span(&draws)];
             self.score(x, batch, draws.clone(), rows, &mut chunk);
+            if batch.is_attacked {
+                self.link.forget_confidence(&mut chunk.scores, &chunk.classes);
+            }
             chunk.differentiate(self.link);
             let residuals = &chunk.scores;
             if wanted != Wanted::Y {

@@ -54,6 +54,16 @@ impl Link {
         );
     }
 
+    /// Changes the scores so that their residuals keep their direction, and cannot underflow.
+    pub(super) fn forget_confidence(self, scores: &mut Mat<f64>, classes: &[usize]) {
+        for (row, &label) in classes.iter().enumerate() {
+            match self {
+                Self::Logistic => scores[(row, 0)] = 0.0,
+                Self::Softmax => scores[(row, label)] = f64::NEG_INFINITY,
+            }
+        }
+    }
+
     /// The class with the highest score; the lowest of them in a tie.
     pub(super) fn predict(self, scores: &Mat<f64>, row: usize) -> usize {
         let better =

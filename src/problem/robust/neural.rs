@@ -123,7 +123,8 @@ impl Model for Neural {
         };
         let scratch = &mut Scratch::acquire();
         self.network.backward(scratch, x.entries(), batch, gradients, |draw, outputs, slopes| {
-            cross_entropy(outputs, batch.class(draw)).gradient(mean, slopes);
+            let score = cross_entropy(outputs, batch.class(draw));
+            if batch.is_attacked { score.direction(slopes) } else { score.gradient(mean, slopes) }
         });
         if wanted != Wanted::X {
             batch.add_penalty(0..batch.len(), k.entries_mut::<f32>());

@@ -47,7 +47,8 @@ impl Attack {
         let (mut offsets, mut h) = (ball.start(precision), x.zeros_like());
         let mut slopes = offsets.clone();
         for _ in 0..self.steps {
-            let batch = Batch::perturbed(examples, &offsets, 0.0, None);
+            let mut batch = Batch::perturbed(examples, &offsets, 0.0, None);
+            batch.is_attacked = true;
             model.gradient(x, &batch, Wanted::Y, &mut h, &mut slopes);
             normalize_rows(&mut slopes, width);
             ball.ascend(&mut offsets, PATH * self.radius / self.steps as f64, &slopes, None);

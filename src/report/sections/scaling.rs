@@ -58,7 +58,9 @@ fn families<'a>(groups: &[&'a Group], key: &str) -> Families<'a> {
     for &group in groups {
         let mut others = group.labels.clone();
         let x = if key == GAP {
-            others.retain(|key, _| !key.starts_with("network"));
+            // The gap is that of plain W, so each way of mixing has a slope of its own.
+            let is_mixing = |key: &str| key.contains("gossip_steps") || key.contains("compression");
+            others.retain(|key, _| !key.starts_with("network") || is_mixing(key));
             group.mean(|summary| summary.spectral_gap).map(|gap| gap.value)
         } else {
             others

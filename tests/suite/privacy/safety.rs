@@ -224,3 +224,50 @@ fn a_guarantee_resumes_only_to_the_same_bits() {
     sandbox.assert_same_run("a", "b");
     assert!(sandbox.read("a/release/final.npz") == sandbox.read("b/release/final.npz"));
 }
+
+#[test]
+fn no_valid_record_changes_how_a_secret_table_is_read() {
+    let rate = |first: &str, delimiter: &str| {
+        let sandbox = Sandbox::new();
+        let rest = (1..40).map(|row| format!("bob|eve|{}|{}\n", row % 7, row % 2));
+        sandbox.write(
+            "d.csv",
+            [format!("{first}\n")]
+                .into_iter()
+                .chain(rest)
+                .collect::<String>()
+                .replace('|', delimiter),
+        );
+        let overrides = [
+            "problem={ kind = 'erm', loss = 'logistic' }",
+            "data={ file = 'd.csv', ignore = [1, 2], classes = [0, 1] }",
+            "algorithm={ kind = 'dsgta', batch = 4, eta_x = 0.1 }",
+            "privacy={ epsilon = 1, clip = 1 }",
+            "network.agents=1",
+        ];
+        let code = sandbox.run("run base.toml --out out", &overrides).code;
+        (code == 0).then(|| sandbox.json("out/release/privacy.json")["rate"].as_f64().unwrap())
+    };
+    for (first, delimiter) in [("ann|al|3|1", ","), ("#ann|al|3|1", ","), ("%|1,5|3.5|1", "\t")] {
+        assert_eq!(rate(first, delimiter), Some(4.0 / 40.0), "{first}");
+    }
+    assert_eq!([rate("ann|||", ","), rate("|||", ",")], [None, None]);
+}
+
+#[test]
+fn a_run_without_a_budget_takes_more_rounds_and_counts_as_a_plain_one() {
+    let sandbox = Sandbox::new();
+    let plain = [
+        "problem={ kind = 'robust', model = 'softmax', gamma = 20 }",
+        DIGITS,
+        "algorithm.kind=dsgta",
+        "algorithm.batch=4",
+    ];
+    for rounds in ["rounds=3", "rounds=6"] {
+        sandbox.ok(
+            "run base.toml --out out --resume",
+            &[&plain[..], &["privacy.epsilon=inf", rounds]].concat(),
+        );
+    }
+    assert_eq!(sandbox.json("out/summary.json")["final"]["gradients"], 12);
+}
