@@ -48,7 +48,7 @@ def compare(engine, size, scratch):
         plain = Path(scratch) / "plain_threads"
         if not plain.exists():
             output("rustc", "-O", "-Ctarget-cpu=native", "--edition=2021", HERE / "plain_threads.rs", "-o", plain)
-        rounds, peers = max(20, 50_000 // agents), {"plain threads": [plain]}
+        rounds, peers = max(200, 50_000 // agents), {"plain threads": [plain]}
     else:
         rounds = max(64, int(8e8 / (agents * (dim * dim + 100))))
         peers = {name: [sys.executable, HERE / "quadratic.py", name] for name in ("jax", "numba")}

@@ -194,3 +194,24 @@ fn a_full_disk_is_a_clear_error_that_leaves_the_last_checkpoint_whole() {
     sandbox.ok("run base.toml --out whole", &["rounds=60"]);
     sandbox.assert_same_run("whole", "parts");
 }
+
+/// `tests/fixtures/format-1` was written by version 0.1.0, and must never be written anew.
+#[test]
+fn a_folder_of_format_1_is_reported_and_resumed() {
+    let sandbox = Sandbox::new();
+    for file in std::fs::read_dir(fixture("format-1")).unwrap().map(Result::unwrap) {
+        sandbox.write(
+            &format!("old/{}", file.file_name().display()),
+            std::fs::read(file.path()).unwrap(),
+        );
+    }
+    sandbox.ok("report old", &[]);
+    sandbox.ok("run old/scenario.toml --out old --resume", &["rounds=20"]);
+    sandbox.ok("run old/scenario.toml --out new", &[]);
+    let (old, new) = (sandbox.rows("old"), sandbox.rows("new"));
+    assert_eq!([old.len(), new.len()], [5, 5]);
+    // Another kind of CPU rounds differently.
+    for (old, new) in old.iter().zip(&new) {
+        old.keys().for_each(|column| assert_near(number(old, column), number(new, column), 1e-6));
+    }
+}

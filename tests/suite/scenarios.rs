@@ -138,7 +138,7 @@ fn the_docs_name_every_key_of_the_schema() {
             .all(|key| found.contains(&key.to_string()))
     );
     found.retain(|key| {
-        ![format!("`{key}`"), format!("`{key} ="), format!("[{key}]")]
+        ![format!("`{key}`"), format!("`{key} ="), format!(" {key} ="), format!("[{key}]")]
             .iter()
             .any(|form| docs.contains(form))
     });

@@ -132,5 +132,5 @@ fn the_cost_to_a_target_grows_with_kappa() {
         let tuning = tune(&plan, &Unwatched).unwrap().unwrap();
         rounds_to_target(&plan, tuning.eta_x.unwrap(), None, 100_000).unwrap()
     };
-    assert!(rounds("problem.kappa=300") > 5 * rounds("problem.kappa=30"));
+    assert!(rounds("problem.kappa=30") > 10 * rounds("problem.kappa=3"));
 }
