@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::dataset::{Reading, Values};
 use super::labels::{Label, Labels};
 use crate::input::form::Either;
-use crate::input::table::{Row, Table, is_missing};
+use crate::input::table::{Cells, Row, Table, is_missing};
 use crate::input::{InputError, text};
 
 /// A column: its name, or its number from 1.
@@ -203,7 +203,14 @@ impl Layout {
     fn read(&self, table: &Table, options: &Options) -> Result<Reading, InputError> {
         let empty = || Labels::new(table.path());
         let skip = usize::from(self.names.is_some());
-        let read_row = |labels: &mut Labels, row: &Row<'_>, values: &mut [f64]| {
+        let read_row = |labels: &mut Labels, cells: Cells<'_>, values: &mut [f64]| {
+            let row = match cells {
+                Cells::Plain(line, numbers) => {
+                    values.iter_mut().zip(&self.features).for_each(|(it, &at)| *it = numbers[at]);
+                    return labels.push(Label::number(numbers[self.label]), Some(line));
+                }
+                Cells::Mixed(row) => row,
+            };
             let is_unused = |column: usize| row.cell(column).is_empty();
             if row.width() < self.width && is_unused(self.label)
                 || !(self.width..row.width()).all(is_unused)
@@ -219,7 +226,8 @@ impl Layout {
             }
             labels.push(label(row, self.label)?, Some(row.line()))
         };
-        let (values, stretches) = table.read_numbers(skip, self.features.len(), empty, read_row)?;
+        let widths = (if self.blank.is_empty() { self.width } else { 0 }, self.features.len());
+        let (values, stretches) = table.read_numbers(skip, widths, empty, read_row)?;
         let mut stretches = stretches.into_iter();
         let mut labels = stretches.next().unwrap_or_else(empty);
         stretches.try_for_each(|later| labels.append(later))?;

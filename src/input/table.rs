@@ -11,6 +11,7 @@ mod numbers;
 mod rows;
 
 pub use matrix::SquareMatrix;
+pub(crate) use numbers::Cells;
 use rows::Rows;
 
 /// How many rows at the top decide the delimiter and the titles.
@@ -137,25 +138,39 @@ pub fn finite(cell: &str) -> Option<f64> {
         .or_else(|| cell.parse().ok().filter(|number: &f64| number.is_finite()))
 }
 
-/// Most cells are a few digits. Both sides of the division are then exact, so it rounds correctly.
 #[inline]
 fn short_decimal(cell: &[u8], mark: u8) -> Option<f64> {
-    const TENS: [f64; 10] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9];
-    let is_negative = *cell.first()? == b'-';
-    let digits = &cell[usize::from(is_negative)..];
-    if digits.len() > TENS.len() || !digits.first()?.is_ascii_digit() {
+    // Longer cells seldom have few enough digits.
+    leading_decimal(Some(cell).filter(|cell| cell.len() <= 16)?, mark)
+        .and_then(|(number, length)| (length == cell.len()).then_some(number))
+}
+
+/// The number that `text` opens with, and its length, if it has at most 15 digits and no exponent.
+/// Both sides of the division are then exact, so it rounds correctly.
+#[inline(always)]
+fn leading_decimal(text: &[u8], mark: u8) -> Option<(f64, usize)> {
+    const TENS: [f64; 15] =
+        [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14];
+    let is_negative = *text.first()? == b'-';
+    let (mut end, mut whole) = (usize::from(is_negative), 0i64);
+    let mut digits = |end: &mut usize| {
+        let start = *end;
+        while let Some(digit @ b'0'..=b'9') = text.get(*end) {
+            whole = whole.wrapping_mul(10).wrapping_add(i64::from(digit - b'0'));
+            *end += 1;
+        }
+        *end - start
+    };
+    let (before, mut after) = (digits(&mut end), 0);
+    if text.get(end) == Some(&mark) {
+        end += 1;
+        after = digits(&mut end);
+    }
+    if before == 0 || before + after > TENS.len() {
         return None;
     }
-    let (mut whole, mut decimals) = (0i64, None);
-    for (at, &byte) in digits.iter().enumerate() {
-        match byte {
-            b'0'..=b'9' => whole = 10 * whole + i64::from(byte - b'0'),
-            _ if byte == mark && decimals.is_none() => decimals = Some(digits.len() - 1 - at),
-            _ => return None,
-        }
-    }
-    let size = whole as f64 / TENS[decimals.unwrap_or(0)];
-    Some(f64::from_bits(size.to_bits() | u64::from(is_negative) << 63))
+    let size = whole as f64 / TENS[after];
+    Some((f64::from_bits(size.to_bits() | u64::from(is_negative) << 63), end))
 }
 
 /// Whether `cell` is empty, or one of the marks that tools write for a missing value.

@@ -6,27 +6,47 @@ use super::rows::{Rows, Stretch};
 use super::{Row, Table};
 use crate::input::{InputError, memory};
 
+/// How many rows of a stretch may turn out not to be plain before no more are tried as such.
+const PLAIN_TRIES: usize = 64;
+
+/// A row, as [`Table::read_numbers`] hands it over.
+pub(crate) enum Cells<'a> {
+    /// The line of a row that holds only numbers, as many as expected, and those.
+    Plain(usize, &'a [f64]),
+    /// Any row.
+    Mixed(&'a Row<'a>),
+}
+
 impl Table {
     /// Has `read` take `width` numbers, each from a cell of its own, out of every row after the
     /// first `skip`. Gives them row after row, with one state for each stretch of the file, in
-    /// order; or else the file's first fault.
+    /// order; or else the file's first fault. A plain row has `columns` cells; with 0, none is.
     pub(crate) fn read_numbers<T: Send>(
         &self,
         skip: usize,
-        width: usize,
+        (columns, width): (usize, usize),
         start: impl Fn() -> T + Sync,
-        read: impl Fn(&mut T, &Row<'_>, &mut [f64]) -> Result<(), InputError> + Sync,
+        read: impl Fn(&mut T, Cells<'_>, &mut [f64]) -> Result<(), InputError> + Sync,
     ) -> Result<(Vec<f64>, Vec<T>), InputError> {
         let mut rows = Rows::new(self, self.delimiter);
         rows.by_ref().take(self.titles + skip).try_for_each(|row| row.map(drop))?;
         let fill = |stretch: &Stretch<'_>, numbers: &mut [f64]| {
             let mut rows = Rows::within(self, self.delimiter, stretch.text, stretch.line);
             let (mut state, mut filled) = (start(), 0);
-            while let Some(row) = rows.advance()? {
-                read(&mut state, row, &mut numbers[filled..filled + width])?;
+            let (mut plain, mut misses) = (vec![0.0; columns], 0);
+            loop {
+                let line = if misses < PLAIN_TRIES { rows.advance_plain(&mut plain) } else { None };
+                misses += usize::from(line.is_none());
+                let cells = match line {
+                    Some(line) => Cells::Plain(line, &plain),
+                    None => match rows.advance()? {
+                        Some(row) => Cells::Mixed(row),
+                        None => return Ok((state, filled)),
+                    },
+                };
+                read(&mut state, cells, &mut numbers[filled..filled + width])?;
                 filled += width;
             }
-            Ok((state, filled))
         };
         let stretches = rows.stretches(memory::cores());
         self.fill_all(&stretches, width, &fill).or_else(|fault| {

@@ -2,7 +2,7 @@
 
 use csv_core::ReadRecordResult;
 
-use super::{FORMULA_ERRORS, Row, Table};
+use super::{FORMULA_ERRORS, Row, Table, leading_decimal};
 use crate::input::InputError;
 
 /// A run of whole lines of a table.
@@ -73,6 +73,24 @@ impl<'a> Rows<'a> {
             }
         }
         Ok(None)
+    }
+
+    /// If the next line is just as many short numbers as `cells` holds, moves past it and gives
+    /// its number. One pass over the bytes takes half the time of cutting out the cells first.
+    #[inline]
+    pub fn advance_plain(&mut self, cells: &mut [f64]) -> Option<usize> {
+        let mark = if self.row.table.decimal_comma { b',' } else { b'.' };
+        let (text, mut at, last) = (self.rest.as_bytes(), 0, cells.len().checked_sub(1)?);
+        for (column, cell) in cells.iter_mut().enumerate() {
+            let (number, length) = leading_decimal(&text[at..], mark)?;
+            let next = *text.get(at + length)?;
+            if if column < last { next != self.delimiter } else { !b"\n\r".contains(&next) } {
+                return None;
+            }
+            (*cell, at) = (number, at + length + 1);
+        }
+        self.pass_line(at - 1);
+        Some(self.line - 1)
     }
 
     /// Moves past the line break at `end`: LF, CRLF, or CR as in Excel's "CSV (Macintosh)".

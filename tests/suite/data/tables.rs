@@ -73,7 +73,7 @@ proptest! {
     #![proptest_config(Config { cases: 4000, ..seeded() })]
 
     #[test]
-    fn short_cells_parse_as_the_standard_library_does(cell in "-?[0-9]{0,7}[.]{0,2}[0-9]{0,7}-?") {
+    fn short_cells_parse_as_the_standard_library_does(cell in "-?[0-9]{0,11}[.]{0,2}[0-9]{0,11}-?") {
         prop_assert_eq!(finite(&cell).map(f64::to_bits), cell.parse().ok().map(f64::to_bits));
     }
 
