@@ -1,9 +1,10 @@
 //! What sweeps and checkpoints cost beyond the runs themselves, as ratios from one process.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
 use saddlestep::report::Folder;
-use saddlestep::run::{FileCache, Plan, Unwatched, cores, execute};
+use saddlestep::run::{FileCache, Plan, Unwatched, Watcher, cores, execute};
 use saddlestep::scenario::{Draft, Registry};
 use saddlestep::study::Study;
 
@@ -16,19 +17,29 @@ fn draft(overrides: &[&str]) -> Draft {
     draft
 }
 
-/// The seconds that a run takes on `cores`, from its keys to its files, and those of them in rounds.
-fn time_run(draft: &Draft, cores: usize) -> (f64, f64) {
+/// Adds up the time in checkpoints.
+#[derive(Default)]
+struct Saving(Mutex<Duration>);
+
+impl Watcher for Saving {
+    fn saved(&self, took: Duration) {
+        *self.0.lock() += took;
+    }
+}
+
+/// The seconds that a run takes on `cores`, from its keys to its files.
+fn time_run(draft: &Draft, cores: usize, watcher: &dyn Watcher) -> f64 {
     let (out, began) = (tempfile::tempdir().unwrap(), Instant::now());
     let scenario = draft.resolve(&Registry::default()).unwrap();
     let mut plan = Plan::sharing(scenario, &FileCache::default(), cores).unwrap();
-    let summary =
-        execute(&mut plan, &Folder::claim(out.path(), None).unwrap(), &Unwatched).unwrap();
-    (began.elapsed().as_secs_f64(), summary.last.get("wall_seconds").unwrap())
+    execute(&mut plan, &Folder::claim(out.path(), None).unwrap(), watcher).unwrap();
+    began.elapsed().as_secs_f64()
 }
 
 fn sweep() {
     let draft = draft(&["rounds=2000", &format!("sweep.seed={:?}", (0..200).collect::<Vec<_>>())]);
-    let alone: f64 = draft.expand().unwrap().iter().map(|(_, draft)| time_run(draft, 1).0).sum();
+    let alone: f64 =
+        draft.expand().unwrap().iter().map(|(_, draft)| time_run(draft, 1, &Unwatched)).sum();
     let (out, began) = (tempfile::tempdir().unwrap(), Instant::now());
     let study = Study::new(&draft, &Registry::default()).unwrap();
     study.execute(&study.claim(Some(out.path()), false).unwrap(), |_| Unwatched).unwrap();
@@ -40,24 +51,15 @@ fn sweep() {
     );
 }
 
-/// Counts all the time outside rounds that a long run takes beyond a run of none, and adds the
-/// whole of the last checkpoint, which both take.
 fn checkpoints(agents: usize, rounds: u64) {
-    let outside_rounds = |overrides: &[&str]| {
-        let (whole, in_rounds) = time_run(&draft(overrides), cores());
-        (whole - in_rounds, whole)
-    };
-    let (agents_key, size) =
-        (format!("network.agents={agents}"), "problem={ kind = 'quadratic', dim = 8 }");
-    let common = [&*agents_key, size, "measure.every=0", "algorithm.eta_x=1e-5"];
-    let run = |more: &[&str]| outside_rounds(&[&common, more].concat());
-    let (long, whole) = run(&[&format!("rounds={rounds}")]);
-    let (once, each_stop) =
-        (run(&["rounds=128"]).0, run(&["rounds=128", "output.checkpoint_every=0s"]).0);
-    // 128 rounds have at least four stops before the last.
-    let cost = (long - once).max(0.0) + (each_stop - once).max(0.0) / 4.0;
+    let sizes = [format!("network.agents={agents}"), format!("rounds={rounds}")];
+    let rest =
+        ["problem={ kind = 'quadratic', dim = 8 }", "measure.every=0", "algorithm.eta_x=1e-5"];
+    let saving = Saving::default();
+    let whole = time_run(&draft(&[&[&*sizes[0], &sizes[1]], &rest[..]].concat()), cores(), &saving);
+    let cost = saving.0.lock().as_secs_f64();
     println!(
-        "checkpoints of {agents} agents: at most {cost:.3} s of {whole:.1} s, {:.2}%",
+        "checkpoints of {agents} agents: {cost:.3} s of {whole:.1} s, {:.2}%",
         100.0 * cost / whole
     );
 }

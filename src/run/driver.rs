@@ -267,7 +267,9 @@ impl Driver<'_> {
         let durably = self.is_resumed || began - self.began > WORTH_SYNCING;
         self.metrics.flush(durably)?;
         checkpoint::save(self.folder, &mut self.simulation, written, durably)?;
-        Ok(began.elapsed())
+        let took = began.elapsed();
+        self.watcher.saved(took);
+        Ok(took)
     }
 
     /// Writes a row, and says whether it ends the run. Only a row that `is_due` can meet a target.

@@ -59,6 +59,9 @@ pub trait Watcher: Sync {
     /// The run has reached `round`; `last` is its latest row.
     fn progress(&self, _round: u64, _last: &Row) {}
 
+    /// A checkpoint has been taken, in this time.
+    fn saved(&self, _took: std::time::Duration) {}
+
     /// The run has ended, one way or another.
     fn ended(&self) {}
 

@@ -217,7 +217,7 @@ mod tests {
 
     fn matches_faer(simd: impl Simd, width: usize) {
         for (dim, dual_dim) in
-            [(1, 0), (1, 1), (3, 5), (8, 8), (9, 4), (14, 2), (17, 23), (100, 10)]
+            [(1, 0), (1, 1), (3, 5), (8, 8), (9, 4), (14, 2), (17, 23), (24, 3), (25, 1), (100, 10)]
         {
             let recipe =
                 Recipe { dim, dual_dims: vec![dual_dim], heterogeneity: 2.0, kappa: Some(3.0) };
