@@ -19,10 +19,13 @@ const LOG_GAP: Duration = Duration::from_secs(5);
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
-/// Has Ctrl-C and SIGTERM end the runs at their next stop. A second one ends the process at once.
+/// Has Ctrl-C and SIGTERM end the runs at their next stop. Another, a second or more later,
+/// ends the process at once. `timeout` and job schedulers send one signal twice in quick succession.
 pub(super) fn catch_signals() {
-    let on_signal = || {
-        if INTERRUPTED.swap(true, Ordering::Relaxed) {
+    let mut first = None;
+    let on_signal = move || {
+        INTERRUPTED.store(true, Ordering::Relaxed);
+        if first.get_or_insert_with(Instant::now).elapsed() > Duration::from_secs(1) {
             std::process::exit(130);
         }
     };

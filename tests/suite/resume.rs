@@ -117,7 +117,7 @@ fn a_signal_saves_the_run_and_a_second_process_is_refused() {
         wait_for(&sandbox, "out/metrics.csv");
         let second = sandbox.run("run base.toml --out out --resume", &endless);
         std::process::Command::new("sh")
-            .args(["-c", &format!("kill -{signal} {}", child.id())])
+            .args(["-c", &format!("kill -{signal} {0}; kill -{signal} {0}", child.id())])
             .status()
             .unwrap();
         Printed::from(child.wait_with_output().unwrap()).expect(130, &[]);
