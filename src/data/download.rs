@@ -68,7 +68,8 @@ mod tests {
     use sha2::{Digest, Sha256};
 
     use super::*;
-    use crate::data::named::{Published, hex};
+    use crate::data::named::Published;
+    use crate::input::text::hex;
 
     /// Two images of 1 × 2 pixels, and their labels.
     const IMAGES: &[u8] = &[0, 0, 8, 3, 0, 0, 0, 2, 0, 0, 0, 1, 0, 0, 0, 2, 1, 2, 3, 4];

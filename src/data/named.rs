@@ -6,6 +6,7 @@ use sha2::{Digest, Sha256};
 
 use super::arrays;
 use super::dataset::Reading;
+use crate::input::text::hex;
 use crate::input::{InputError, text};
 
 /// The variable that names the data folder.
@@ -135,8 +136,4 @@ impl Published<'_> {
             InputError::key("data.dataset", reason)
         })
     }
-}
-
-pub(super) fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }

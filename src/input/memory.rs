@@ -42,7 +42,8 @@ fn address_space() -> u64 {
     u64::MAX
 }
 
-fn all_cores() -> usize {
+/// The cores of this process, whatever its memory allows.
+pub(crate) fn all_cores() -> usize {
     static CORES: LazyLock<usize> =
         LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
     *CORES

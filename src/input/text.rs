@@ -105,6 +105,11 @@ pub(crate) fn bare_spelling(name: &str) -> String {
     letters.flat_map(char::to_lowercase).collect()
 }
 
+/// Bytes as lower-case hexadecimal, as checksums are written.
+pub(crate) fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
 /// The line (from 1) that holds the byte at `offset`.
 pub fn line_at(text: &str, offset: usize) -> usize {
     1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count()

@@ -1,14 +1,13 @@
 //! The process's scratch spaces: one per core, lent to one caller at a time.
 
-use std::num::NonZero;
 use std::sync::LazyLock;
 
 use parking_lot::{Condvar, Mutex};
 
 use super::pass::Workspace;
+use crate::input::memory::all_cores;
 
-static SHARED: LazyLock<Pool> =
-    LazyLock::new(|| Pool::new(std::thread::available_parallelism().map_or(1, NonZero::get)));
+static SHARED: LazyLock<Pool> = LazyLock::new(|| Pool::new(all_cores()));
 
 struct Pool {
     /// A stack, so that a lone caller keeps to one warm space and the others stay empty.

@@ -11,6 +11,7 @@ use sha2::{Digest, Sha256};
 
 use crate::data::{Dataset, Source};
 use crate::input::InputError;
+use crate::input::text::hex;
 
 /// Data sets and checksums, by where they came from.
 #[derive(Default)]
@@ -51,5 +52,5 @@ fn sha256(path: &Path) -> std::io::Result<String> {
         let count = bytes.len();
         file.consume(count);
     }
-    Ok(hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect())
+    Ok(hex(&hash.finalize()))
 }
