@@ -1,6 +1,7 @@
 //! An agent's own side of the problem: its objective, its y, its mini-batches and its step sizes.
 
 use rand::RngExt;
+use serde::{Deserialize, Serialize};
 
 use super::guard::Guard;
 use crate::math::Vector;
@@ -8,7 +9,7 @@ use crate::math::random::stream;
 use crate::problem::{Draw, DualSpace, Objective, Problem, Query, Wanted};
 
 /// The settings that every method shares.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Steps {
     /// The step size in x.
     pub eta_x: f64,

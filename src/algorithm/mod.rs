@@ -169,7 +169,25 @@ pub struct State<'a> {
     pub plain: SmallVec<[&'a mut [u8]; 2]>,
 }
 
+/// What the observer reads of one agent.
+#[derive(Clone, Copy)]
+pub struct View<'a> {
+    /// Its side of the problem.
+    pub local: &'a Local,
+    /// Its x.
+    pub x: &'a Vector,
+    /// Its estimate of the mean gradient, if it keeps one.
+    pub tracker: Option<&'a Vector>,
+}
+
 impl<'a> State<'a> {
+    /// The view of an agent whose method [`tracks`](Method::TRACKS), or does not.
+    #[inline(always)]
+    pub(crate) fn view(self, tracks: bool) -> View<'a> {
+        let tracker = self.others.into_iter().next().filter(|_| tracks).map(|tracker| &*tracker);
+        View { local: self.local, x: self.x, tracker }
+    }
+
     /// Lists an agent's state.
     pub fn new<const N: usize>(
         local: &'a mut Local,

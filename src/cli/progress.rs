@@ -1,7 +1,6 @@
 //! One display of progress for a whole study, and the way that Ctrl-C reaches its runs.
 
 use std::collections::HashMap;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
@@ -10,21 +9,19 @@ use parking_lot::Mutex;
 use super::console::note;
 use crate::measure::Row;
 use crate::report::format::{self, terminal_text};
-use crate::run::Watcher;
+use crate::run::{self, Watcher};
 use crate::study::{Case, Study};
 
 /// The time between redrawings of the bar, and between lines where there is no terminal for one.
 const BAR_GAP: Duration = Duration::from_millis(50);
 const LOG_GAP: Duration = Duration::from_secs(5);
 
-static INTERRUPTED: AtomicBool = AtomicBool::new(false);
-
 /// Has Ctrl-C and SIGTERM end the runs at their next stop. Another, a second or more later,
 /// ends the process at once. `timeout` and job schedulers send one signal twice in quick succession.
 pub(super) fn catch_signals() {
     let mut first = None;
     let on_signal = move || {
-        INTERRUPTED.store(true, Ordering::Relaxed);
+        run::interrupt();
         if first.get_or_insert_with(Instant::now).elapsed() > Duration::from_secs(1) {
             std::process::exit(130);
         }
@@ -149,6 +146,6 @@ impl Watcher for Follower<'_> {
     }
 
     fn is_interrupted(&self) -> bool {
-        INTERRUPTED.load(Ordering::Relaxed)
+        run::is_interrupted()
     }
 }

@@ -4,9 +4,10 @@ use std::path::PathBuf;
 
 use super::progress::{self, Display};
 use super::{ScenarioArguments, console, report};
+use crate::engine::EngineKind;
 use crate::report::format::terminal_text;
 use crate::report::{Report, Results, Status, terminal};
-use crate::run::RunError;
+use crate::run::{Ranks, RunError};
 use crate::scenario::Registry;
 use crate::study::Study;
 
@@ -44,6 +45,14 @@ pub(super) fn main(
     registry: &Registry,
 ) -> Result<Status, RunError> {
     let draft = arguments.scenario.draft()?;
+    let mut ranks = None;
+    if draft.asks_for(EngineKind::Mpi)? {
+        progress::catch_signals();
+        ranks = Ranks::join(registry)?;
+        if ranks.is_none() {
+            return Ok(Status::Finished);
+        }
+    }
     let study = match topologies {
         Some(lists) => Study::compare(
             &draft,
@@ -52,7 +61,9 @@ pub(super) fn main(
         )?,
         None => Study::new(&draft, registry)?,
     };
-    progress::catch_signals();
+    if ranks.is_none() {
+        progress::catch_signals();
+    }
     let folder = study.claim(arguments.out.as_deref(), arguments.resume)?;
     study
         .inputs()

@@ -1,253 +1,227 @@
-//! A block: some agents, their rows of W, and a channel to and from each neighboring block.
+//! A block: some agents, their rows of W, and the boards that they write their messages on.
 //!
-//! In each exchange a block fills one board and sends every neighbor a handle to it. A neighbor
-//! drops that handle before it sends its own next one, so two boards take turns without a copy or
-//! an allocation, and a channel never holds more than two parcels.
+//! Agents with a neighbor in another block are its *rim*, and have the first places. Only the rim's
+//! board leaves the block. The *inner* agents need no other block to take a step, so they can run
+//! ahead of the rim. Each part has two boards, which take turns.
 
-use std::ops::Range;
 use std::sync::Arc;
 use std::time::Instant;
 
-use crossbeam_channel::{Receiver, Sender, TryRecvError, bounded};
-
 use super::barrier::Aborted;
-use super::cohort::{Cohort, Sweep};
+use super::cohort::{Cohort, Sources, Step, Sweep};
+use super::port::Port;
 use super::rewiring::Rewiring;
+use super::seating::Seating;
 use super::{Blueprint, Traffic};
-use crate::algorithm::{AgentPanic, State};
-use crate::math::{Lane, side_by_side, tree_sum};
+use crate::algorithm::AgentPanic;
+use crate::math::Lane;
 use crate::network::{Board, Schedule, Source};
 
-struct Parcel {
-    board: Board,
-    sent: Option<Instant>,
-}
+/// The places in `boards` of a block's own. Its neighbors' follow.
+const INNER: usize = 0;
+const RIM: usize = 1;
+const OWN: usize = 2;
 
 pub(super) struct Block {
-    /// The numbers of its agents.
-    pub agents: Range<usize>,
+    /// The number of the agent at each place.
+    pub numbers: Box<[u32]>,
     /// The neighboring blocks, ascending.
     pub neighbors: Vec<u32>,
     pub traffic: Traffic,
-    /// The round, from 0, of the next exchange that it sends.
+    /// The rounds that it has run.
     pub round: u64,
-    cohort: Box<dyn Cohort>,
-    /// The agent last stepped, from 0.
-    current: usize,
-    source_counts: Box<[u32]>,
-    sources: Box<[Source]>,
-    /// Its own board of this exchange, then its neighbors' as they are collected.
+    pub cohort: Box<dyn Cohort>,
+    pub port: Port,
+    /// The places of the rim.
+    rim: Box<[u32]>,
+    /// The place last stepped.
+    current: u32,
+    sources: Sources,
+    /// The boards to read: its own, then its neighbors' once they are collected.
     boards: Vec<Board>,
-    spare: Board,
+    /// The boards to write.
+    spares: [Board; OWN],
+    /// Whether the inner boards lie as an odd step needs them.
+    is_odd: bool,
     schedule: Arc<Schedule>,
     /// The lanes of a row of a board.
     lanes: usize,
-    senders: Vec<Sender<Parcel>>,
-    receivers: Vec<Receiver<Parcel>>,
     rewiring: Option<Box<Rewiring>>,
 }
 
-/// Makes a block for each range of agents, and joins them.
-pub(super) fn build(
-    ranges: &[Range<usize>],
-    blueprint: &Blueprint<'_>,
-) -> Result<Vec<Block>, AgentPanic> {
-    let make = |group: Range<usize>| {
-        side_by_side(|| group.map(|index| Block::new(ranges, index, blueprint)).collect())
-    };
-    let concatenate = |left: Result<Vec<_>, AgentPanic>, right: Result<Vec<_>, _>| {
-        Ok(left?.into_iter().chain(right?).collect())
-    };
-    let mut blocks = tree_sum(ranges.len(), &make, &concatenate)?;
-    // Senders come in ascending order, so each block's receivers line up with its neighbors.
-    for from in 0..blocks.len() {
-        for link in 0..blocks[from].neighbors.len() {
-            let (sender, receiver) = bounded(2);
-            blocks[from].senders.push(sender);
-            let to = blocks[from].neighbors[link] as usize;
-            blocks[to].receivers.push(receiver);
-        }
-    }
-    Ok(blocks)
+/// A board of `rows` rows.
+pub(super) fn blank_board(rows: usize, lanes: usize) -> Board {
+    std::iter::repeat_n(Lane::ZERO, rows * lanes).collect()
 }
 
 impl Block {
-    fn new(
-        ranges: &[Range<usize>],
+    /// Block `index` with its agents, not yet joined to its neighbors.
+    pub fn new(
+        seating: &Seating,
         index: usize,
         blueprint: &Blueprint<'_>,
     ) -> Result<Self, AgentPanic> {
-        let (agents, lanes) = (ranges[index].clone(), blueprint.schedule.lanes());
+        let (roster, lanes) = (&seating.rosters[index], blueprint.schedule.lanes());
         let (deployment, network) = (blueprint.deployment, blueprint.deployment.network());
-        let rows = agents.clone().flat_map(|agent| network.row(agent));
-        // `board` is first the sender's block, and then that block's place in `boards`.
-        let mut sources: Box<[Source]> = rows
-            .map(|(sender, weight)| {
-                let is_own = agents.contains(&sender);
-                let block = if is_own {
-                    index
-                } else {
-                    ranges.partition_point(|range| range.end <= sender)
-                };
-                let start = u32::try_from((sender - ranges[block].start) * lanes)
-                    .expect("a board is under 256 GiB");
-                Source { weight, board: block as u32, start }
-            })
-            .collect();
-        let mut neighbors: Vec<u32> = sources
-            .iter()
-            .map(|source| source.board)
-            .filter(|&block| block as usize != index)
-            .collect();
+        let across =
+            roster.rim().iter().flat_map(|&agent| network.graph().neighbors(agent as usize));
+        let mut neighbors: Vec<_> = across.map(|&other| seating.seat(other).block).collect();
+        neighbors.retain(|&block| block as usize != index);
         neighbors.sort_unstable();
         neighbors.dedup();
         neighbors.shrink_to_fit();
-        for source in &mut sources {
-            source.board = neighbors.binary_search(&source.board).map_or(0, |link| link as u32 + 1);
+
+        let source = |(sender, weight)| {
+            let seat = seating.seat(sender as u32);
+            let (board, row) = match (seat.place as usize).checked_sub(roster.rim().len()) {
+                _ if seat.block as usize != index => (
+                    OWN + neighbors.partition_point(|&block| block < seat.block),
+                    seat.place as usize,
+                ),
+                Some(row) => (INNER, row),
+                None => (RIM, seat.place as usize),
+            };
+            let start = u32::try_from(row * lanes).expect("a board is under 256 GiB");
+            Source { weight, board: board as u32, start }
+        };
+        let degrees =
+            roster.numbers.iter().map(|&agent| network.graph().degree(agent as usize) + 1);
+        let mut sources = Sources { starts: vec![0], all: Vec::with_capacity(degrees.sum()) };
+        for &agent in &roster.numbers {
+            sources.all.extend(network.row(agent as usize).map(source));
+            sources.starts.push(sources.all.len() as u32);
         }
-        let board = || std::iter::repeat_n(Lane::ZERO, agents.len() * lanes).collect::<Board>();
+
+        let rim = roster.rim().len();
+        let boards = || [roster.numbers.len() - rim, rim].map(|rows| blank_board(rows, lanes));
+        let Blueprint { method, local, pace, mixing, .. } = *blueprint;
         Ok(Self {
-            cohort: blueprint.method.cohort(
-                agents.clone(),
-                blueprint.local,
-                blueprint.pace,
-                blueprint.mixing,
-            )?,
-            source_counts: agents
-                .clone()
-                .map(|agent| network.graph().degree(agent) as u32 + 1)
-                .collect(),
-            agents: agents.clone(),
+            cohort: method.cohort(&roster.numbers, local, pace, mixing)?,
+            numbers: roster.numbers[..].into(),
             neighbors,
             traffic: Traffic::default(),
+            round: 0,
+            port: Port::default(),
+            rim: (0..rim as u32).collect(),
             current: 0,
             sources,
-            boards: vec![board()],
-            spare: board(),
+            boards: boards().into(),
+            spares: boards(),
+            is_odd: false,
             schedule: blueprint.schedule.clone(),
             lanes,
-            round: 0,
-            senders: Vec::new(),
-            receivers: Vec::new(),
             rewiring: Rewiring::new(&deployment.wiring, deployment.times_samples()),
         })
     }
 
-    /// Has each agent receive one exchange, whose boards must be collected, and fill its next message.
-    pub(super) fn sweep(&mut self, receive: Option<usize>, send: Option<usize>) {
-        let sent = match self.rewiring {
-            None => self.pass(receive, send, None),
-            Some(_) => self.sweep_rewired(receive, send),
-        };
-        self.traffic = self.traffic + sent;
-        self.round += u64::from(send == Some(self.schedule.payloads.len() - 1));
-        self.boards.truncate(1);
+    /// Step `index` of the `0..=last` that take it through its next rounds.
+    pub fn step(&self, index: u64, last: u64) -> Step {
+        Step::nth(index, last, self.round, self.schedule.payloads.len())
     }
 
-    /// Receives and sends in two passes, since they differ in wiring and a round may end between them.
-    #[inline(never)]
-    fn sweep_rewired(&mut self, receive: Option<usize>, send: Option<usize>) -> Traffic {
-        let Some(mut rewiring) = self.rewiring.take() else { return Traffic::default() };
-        if let Some(exchange) = receive {
-            let ends_round = exchange + 1 == self.schedule.payloads.len();
-            let round = self.round - u64::from(ends_round);
-            rewiring.listen(self.agents.clone(), &self.sources, round, exchange);
-            self.pass(receive, None, Some(&rewiring));
-            if let Some(samples) = rewiring.samples.as_mut().filter(|_| ends_round) {
-                let first = samples.len() - self.agents.len();
-                (samples[first..].iter_mut().zip(self.states()))
-                    .for_each(|(before, state)| *before = state.local.samples() - *before);
-            }
+    /// Waits for the neighbors' boards of `exchange`, as [`Port::collect`] does.
+    pub fn collect(
+        &mut self,
+        exchange: usize,
+        patience: u32,
+        arrived: impl FnMut(Instant),
+    ) -> Result<(), Aborted> {
+        let lanes = self.schedule.payloads[exchange].lanes();
+        self.port.collect((RIM, lanes), &mut self.boards, patience, arrived)
+    }
+
+    /// Begins a step: the rim takes it. The boards that it receives must be collected.
+    pub fn sweep_rim(&mut self, step: Step) {
+        if let Some(rewiring) = &mut self.rewiring {
+            let sent = rewiring.begin(step, &self.numbers, &self.sources, &self.schedule);
+            self.traffic = self.traffic + sent;
+        } else if let Some(exchange) = step.send
+            && self.schedule.irregular_in(step.round).is_none()
+        {
+            let messages = self.sources.all.len() - self.numbers.len();
+            let bytes = self.schedule.payloads[exchange].bytes();
+            self.traffic = self.traffic + Traffic::of(messages, bytes);
         }
-        let sent = send.map_or(Traffic::default(), |exchange| {
-            if let Some(samples) = rewiring.samples.as_mut().filter(|_| exchange == 0) {
-                samples.extend(self.states().map(|state| state.local.samples()));
-            }
-            self.pass(None, send, None);
-            rewiring.count(self.agents.clone(), &self.schedule, self.round, exchange)
-        });
+        let rim = std::mem::take(&mut self.rim);
+        self.sweep(step, RIM, &rim);
+        self.rim = rim;
+        self.boards.truncate(OWN);
+    }
+
+    /// Sends the messages that the rim has just written.
+    pub fn publish(&self, sent: Option<Instant>) -> Result<(), Aborted> {
+        // A board that carries no message has no time of sending.
+        let told = sent.and(self.rewiring.as_ref()).map(|rewiring| &rewiring.told);
+        let sent = |link: usize| {
+            sent.filter(|_| told.is_none_or(|told| told.contains(&self.neighbors[link])))
+        };
+        self.port.publish(&self.spares[RIM], sent)
+    }
+
+    /// The inner agents at `places` take a step. Their neighbors must have taken the one before.
+    pub fn sweep_inner(&mut self, step: Step, places: &[u32]) {
+        self.sweep(step, INNER, places);
+    }
+
+    /// Ends a step that every agent has taken.
+    pub fn end(&mut self, step: Step) {
+        match step.send {
+            Some(_) => std::mem::swap(&mut self.boards[RIM], &mut self.spares[RIM]),
+            None => self.round = step.round,
+        }
+    }
+
+    fn sweep(&mut self, step: Step, part: usize, places: &[u32]) {
+        if places.is_empty() {
+            return;
+        }
+        if std::mem::replace(&mut self.is_odd, step.is_odd) != step.is_odd {
+            std::mem::swap(&mut self.boards[INNER], &mut self.spares[INNER]);
+        }
+        let Some(mut rewiring) = self.rewiring.take() else {
+            self.traffic = self.traffic + self.pass(step, part, places, None);
+            return;
+        };
+        // Receiving and sending differ in wiring, and a round may end between them.
+        self.pass(Step { send: None, ..step }, part, places, Some(&rewiring.sources));
+        let has_ended = step.receive == Some(self.schedule.payloads.len() - 1);
+        if let Some(log) = &mut rewiring.samples
+            && (has_ended || log.len() < self.numbers.len())
+        {
+            log.extend(places.iter().map(|&at| self.cohort.state(at as usize).local.samples()));
+        }
+        self.pass(Step { receive: None, ..step }, part, places, None);
         self.rewiring = Some(rewiring);
-        sent
     }
 
     #[inline(always)]
-    fn pass(
-        &mut self,
-        receive: Option<usize>,
-        send: Option<usize>,
-        live: Option<&Rewiring>,
-    ) -> Traffic {
+    fn pass(&mut self, step: Step, part: usize, places: &[u32], live: Option<&Sources>) -> Traffic {
         self.cohort.sweep(Sweep {
-            receive,
-            send,
-            round: self.round,
+            step,
+            places,
+            numbers: &self.numbers,
             schedule: &self.schedule,
-            first_agent: self.agents.start,
-            source_counts: live.map_or(&self.source_counts, |live| &live.source_counts),
-            sources: live.map_or(&self.sources, |live| &live.sources),
+            sources: live.unwrap_or(&self.sources),
             boards: &self.boards,
-            out: if send.is_some() { Arc::make_mut(&mut self.spare) } else { &mut [] },
+            out: if step.send.is_some() { Arc::make_mut(&mut self.spares[part]) } else { &mut [] },
+            first_row: if part == RIM { 0 } else { self.rim.len() },
             lanes: self.lanes,
             current: &mut self.current,
         })
     }
 
-    /// Sends the messages that the last sweep filled.
-    pub(super) fn publish(&mut self, sent: Option<Instant>) -> Result<(), Aborted> {
-        std::mem::swap(&mut self.boards[0], &mut self.spare);
-        // A board that carries no message has no time of sending.
-        let told = sent.and(self.rewiring.as_ref()).map(|rewiring| &rewiring.told);
-        for (sender, neighbor) in self.senders.iter().zip(&self.neighbors) {
-            let sent = sent.filter(|_| told.is_none_or(|told| told.contains(neighbor)));
-            sender.send(Parcel { board: self.boards[0].clone(), sent }).map_err(|_| Aborted)?;
-        }
-        Ok(())
-    }
-
-    /// Takes the boards that have arrived, and says whether all have.
-    pub(super) fn try_collect(&mut self) -> Result<bool, Aborted> {
-        for receiver in &self.receivers[self.boards.len() - 1..] {
-            match receiver.try_recv() {
-                Ok(parcel) => self.boards.push(parcel.board),
-                Err(TryRecvError::Empty) => return Ok(false),
-                Err(TryRecvError::Disconnected) => return Err(Aborted),
-            }
-        }
-        Ok(true)
-    }
-
-    /// Waits for every board, yielding `patience` times for each before it sleeps. `arrived` gets
-    /// the time at which each was sent, if it carries one.
-    pub(super) fn collect(
-        &mut self,
-        patience: u32,
-        mut arrived: impl FnMut(Instant),
-    ) -> Result<(), Aborted> {
-        for receiver in &self.receivers[self.boards.len() - 1..] {
-            let soon = (0..patience)
-                .find_map(|_| receiver.try_recv().map_err(|_| std::thread::yield_now()).ok());
-            let parcel = soon.map_or_else(|| receiver.recv().map_err(|_| Aborted), Ok)?;
-            parcel.sent.map(&mut arrived);
-            self.boards.push(parcel.board);
-        }
-        Ok(())
-    }
-
-    pub(super) fn is_rewired(&self) -> bool {
+    /// Whether its wiring is worked out step by step, so that no agent may run ahead.
+    pub fn is_rewired(&self) -> bool {
         self.rewiring.is_some()
     }
 
-    /// Its agents' samples in each round since the last call, if they are timed.
-    pub(super) fn take_samples(&mut self) -> Vec<u64> {
+    /// If samples are timed, each place's count of them at the start and after each round since.
+    pub fn take_samples(&mut self) -> Vec<u64> {
         let samples = self.rewiring.as_mut().and_then(|rewiring| rewiring.samples.as_mut());
         samples.map(std::mem::take).unwrap_or_default()
     }
 
-    pub(super) fn current_agent(&self) -> usize {
-        self.agents.start + self.current
-    }
-
-    pub(super) fn states(&mut self) -> impl Iterator<Item = State<'_>> {
-        self.cohort.states()
+    pub fn current_agent(&self) -> usize {
+        self.numbers[self.current as usize] as usize
     }
 }

@@ -16,13 +16,11 @@ use crate::algorithm::AgentPanic;
 
 const STACK_BYTES: usize = 1 << 20;
 
-/// One thread's share of the agents, and its way of stepping them.
+/// One thread's block, and its way of stepping it.
 pub(super) trait Shift: Send {
     /// Runs at least one round, and says when the first began and the last ended.
     fn run(&mut self, rounds: u64) -> Result<Range<Instant>, Aborted>;
-    fn blocks(&mut self) -> &mut [Block];
-    /// The agent that was stepped last.
-    fn current_agent(&self) -> usize;
+    fn block(&mut self) -> &mut Block;
 }
 
 /// A shift that has run, or the panic that ended it; no panic if another shift's ended it.
@@ -41,7 +39,7 @@ fn work(mut shift: Box<dyn Shift>, rounds: u64) -> Outcome {
     match catch_unwind(AssertUnwindSafe(|| shift.run(rounds))) {
         Ok(Ok(span)) => Ok((shift, span)),
         Ok(Err(Aborted)) => Err(None),
-        Err(payload) => Err(Some(AgentPanic::new(shift.current_agent(), &*payload))),
+        Err(payload) => Err(Some(AgentPanic::new(shift.block().current_agent(), &*payload))),
     }
 }
 

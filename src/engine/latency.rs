@@ -1,10 +1,12 @@
 //! Measured times, in HDR histograms.
 
+use std::io;
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 use std::time::Duration;
 
 use hdrhistogram::Histogram;
+use hdrhistogram::serialization::{Deserializer, Serializer, V2Serializer};
 use parking_lot::Mutex;
 
 /// Longer times count as this: a day, in nanoseconds.
@@ -42,6 +44,30 @@ pub struct Latencies([Histogram<u64>; 4]);
 impl Default for Latencies {
     fn default() -> Self {
         Self(Latency::ALL.map(|_| Histogram::new_with_bounds(1, LONGEST, 2).expect("valid bounds")))
+    }
+}
+
+impl Latencies {
+    /// Each histogram in HdrHistogram's V2 encoding.
+    pub(crate) fn encode(&self) -> [Vec<u8>; 4] {
+        self.0.each_ref().map(|histogram| {
+            let mut bytes = Vec::new();
+            V2Serializer::new().serialize(histogram, &mut bytes).expect("counts fit in 63 bits");
+            bytes
+        })
+    }
+
+    /// Adds the samples of `other`.
+    pub(crate) fn add(&mut self, other: &Self) {
+        for (own, other) in self.0.iter_mut().zip(&other.0) {
+            own.add(other).expect("all histograms have one range");
+        }
+    }
+
+    /// Adds the samples of an encoded histogram.
+    pub(crate) fn add_encoded(&mut self, latency: Latency, mut bytes: &[u8]) -> io::Result<()> {
+        let other = Deserializer::new().deserialize::<u64, _>(&mut bytes);
+        self[latency].add(other.map_err(io::Error::other)?).map_err(io::Error::other)
     }
 }
 

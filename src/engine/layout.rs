@@ -1,32 +1,33 @@
-//! How the agents are cut into blocks and the blocks dealt to threads. No result depends on it.
+//! How the agents are dealt to blocks, each of which has a thread or a rank. No result depends on it.
 
 use std::ops::Range;
 
 use super::EngineKind;
+use super::job::job;
+use super::order::line;
 use crate::network::Graph;
 
 /// Less than this for a worker takes a few microseconds a round, which is no more than a message
 /// between cores costs.
 const WORKER_BYTES: u64 = 64 << 10;
-/// The size of a block, once a worker's agents no longer fit in cache.
-const BLOCK_BYTES: u64 = 256 << 10;
-/// The share of the last-level cache that a worker counts on.
-const CACHE_BYTES: u64 = 8 << 20;
-/// The most exchanges that a wave covers.
-const MAX_LEAD: usize = 32;
+/// A block of this size stays in a core's own cache, and needs no patches.
+const CACHE_BYTES: u64 = 384 << 10;
+const PATCH_BYTES: u64 = 128 << 10;
+/// A smaller patch has moved on before it has used an agent twice.
+const LEAST_PATCH: u64 = 3;
 
-/// The blocks and threads of a run.
+/// The blocks of a run.
 #[derive(Debug, Clone)]
 pub struct Layout {
-    pub(super) kind: EngineKind,
-    /// The agents of each block.
-    pub(super) blocks: Vec<Range<usize>>,
-    /// The blocks of each thread.
-    pub(super) workers: Vec<Range<usize>>,
-    /// The order in which to wake the threads.
+    kind: EngineKind,
+    /// Every agent, block after block.
+    agents: Vec<u32>,
+    /// Each block's part of `agents`.
+    blocks: Vec<Range<usize>>,
+    /// The agents in a patch, if blocks are stepped in waves.
+    pub(super) patch: Option<usize>,
+    /// The order in which to wake this process's threads.
     pub(super) wake_order: Vec<usize>,
-    /// The exchanges that a wave covers.
-    pub(super) lead: usize,
 }
 
 impl Layout {
@@ -47,13 +48,12 @@ impl Layout {
         }
         let mut wake_order: Vec<_> = (0..agents).collect();
         wake_order.sort_by_key(|&agent| is_late[agent]);
-        let singles: Vec<_> = (0..agents).map(|agent| agent..agent + 1).collect();
         Self {
             kind: EngineKind::Threads,
-            blocks: singles.clone(),
-            workers: singles,
+            agents: (0..agents as u32).collect(),
+            blocks: (0..agents).map(|agent| agent..agent + 1).collect(),
+            patch: None,
             wake_order,
-            lead: 1,
         }
     }
 
@@ -64,34 +64,19 @@ impl Layout {
 
     /// At most `workers` threads with about equal shares. `bytes` has each agent's size.
     pub fn pool(graph: &Graph, bytes: &[u64], workers: usize) -> Self {
-        let shares = split(0..bytes.len(), bytes, workers);
-        let size = |share: &Range<usize>| bytes[share.clone()].iter().sum::<u64>();
-        let cut = |count: &dyn Fn(u64) -> u64| {
-            let (mut blocks, mut workers) = (Vec::new(), Vec::new());
-            for share in &shares {
-                let first = blocks.len();
-                blocks.extend(split(share.clone(), bytes, count(size(share)) as usize));
-                workers.push(first..blocks.len());
-            }
-            Self {
-                kind: EngineKind::Pool,
-                blocks,
-                wake_order: (0..workers.len()).collect(),
-                workers,
-                lead: MAX_LEAD,
-            }
-        };
-        if size(&shares[0]) > CACHE_BYTES / 2 {
-            // A wave holds `lead` times the blocks that a message crosses. If that leaves no room to
-            // step a block several times, small blocks only add channels.
-            let small = cut(&|size| size.div_ceil(BLOCK_BYTES));
-            let block_bytes = size(&shares[0]) / small.workers[0].len() as u64;
-            let lead = (CACHE_BYTES / block_bytes) as usize / reach(graph, &small.blocks);
-            if lead >= 3 {
-                return Self { lead: lead.min(MAX_LEAD), ..small };
-            }
-        }
-        cut(&|_| 1)
+        let agents = line(graph);
+        let blocks = split(&Vec::from_iter(agents.iter().map(|&at| bytes[at as usize])), workers);
+        let (patch, wake_order) = (patch(bytes, blocks.len()), (0..blocks.len()).collect());
+        Self { kind: EngineKind::Pool, agents, blocks, patch, wake_order }
+    }
+
+    /// A block for each rank of the job, which must have no more ranks than agents. A rank's agents
+    /// are numbered in a row, since the observer sums in the order of the numbers.
+    pub fn ranks(graph: &Graph, bytes: &[u64]) -> Self {
+        let (mut agents, blocks) = (line(graph), split(bytes, super::ranks()));
+        agents.sort_by_cached_key(|&at| blocks.partition_point(|block| block.end <= at as usize));
+        let patch = patch(bytes, blocks.len());
+        Self { kind: EngineKind::Mpi, agents, blocks, patch, wake_order: vec![0] }
     }
 
     /// The engine.
@@ -99,23 +84,52 @@ impl Layout {
         self.kind
     }
 
-    /// The threads that step agents.
+    /// The threads or ranks that step agents.
     pub fn workers(&self) -> usize {
-        self.workers.len()
+        self.blocks.len()
+    }
+
+    /// The numbers of the agents that this process holds.
+    pub fn held(&self) -> Range<usize> {
+        let here = self.here();
+        self.blocks[here.start].start..self.blocks[here.end - 1].end
+    }
+
+    /// The numbers of each rank's agents, if there is more than one rank.
+    pub(crate) fn of_ranks(&self) -> Option<&[Range<usize>]> {
+        (self.here().len() < self.blocks.len()).then_some(&self.blocks)
+    }
+
+    /// The blocks in this process.
+    pub(super) fn here(&self) -> Range<usize> {
+        match job().filter(|_| self.kind == EngineKind::Mpi) {
+            Some(job) => job.rank()..job.rank() + 1,
+            None => 0..self.blocks.len(),
+        }
+    }
+
+    /// The agents of each block.
+    pub(super) fn shares(&self) -> impl Iterator<Item = &[u32]> {
+        self.blocks.iter().map(|block| &self.agents[block.clone()])
     }
 }
 
-/// Cuts `agents` into at most `count` ranges of about equal bytes, none of them empty.
-fn split(agents: Range<usize>, bytes: &[u64], count: usize) -> Vec<Range<usize>> {
-    let count = count.clamp(1, agents.len());
-    let mut left: u64 = bytes[agents.clone()].iter().sum();
-    let mut end = agents.start;
+fn patch(bytes: &[u64], blocks: usize) -> Option<usize> {
+    let total: u64 = bytes.iter().sum();
+    let agents = PATCH_BYTES / (total / bytes.len() as u64).max(1);
+    (total / blocks as u64 > CACHE_BYTES && agents >= LEAST_PATCH).then_some(agents as usize)
+}
+
+/// Cuts a line of agents into at most `count` ranges of about equal `bytes`, none of them empty.
+fn split(bytes: &[u64], count: usize) -> Vec<Range<usize>> {
+    let count = count.clamp(1, bytes.len());
+    let (mut left, mut end) = (bytes.iter().sum::<u64>(), 0);
     (0..count)
         .map(|part| {
             let (start, later) = (end, count - part - 1);
             let (fair, mut taken) = (left / (later as u64 + 1), 0);
             while end == start
-                || (end + later < agents.end && (later == 0 || taken + bytes[end] / 2 <= fair))
+                || (end + later < bytes.len() && (later == 0 || taken + bytes[end] / 2 <= fair))
             {
                 taken += bytes[end];
                 end += 1;
@@ -124,14 +138,4 @@ fn split(agents: Range<usize>, bytes: &[u64], count: usize) -> Vec<Range<usize>>
             start..end
         })
         .collect()
-}
-
-/// How many blocks apart two neighbors can be, going round the ends if that is shorter.
-fn reach(graph: &Graph, blocks: &[Range<usize>]) -> usize {
-    let agents = graph.agents();
-    let gaps = (0..agents).flat_map(|agent| {
-        graph.neighbors(agent).iter().map(move |&neighbor| agent.abs_diff(neighbor as usize))
-    });
-    let widest = gaps.map(|gap| gap.min(agents - gap)).max().unwrap_or(0);
-    (widest * blocks.len()).div_ceil(agents).max(1)
 }

@@ -1,22 +1,21 @@
-//! A block's sweeps where links fail, change or run one way, or where samples are timed.
+//! A block's steps where links fail, change or run one way, or where samples are timed.
 //!
 //! Boards travel between the same blocks in every exchange, which keeps them in step. Here each
 //! agent is given only the messages that reach it, and only those are counted.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use super::Traffic;
+use super::cohort::{Sources, Step};
 use crate::network::{Schedule, Source, Wiring};
 
 pub(super) struct Rewiring {
     wiring: Arc<Wiring>,
-    /// How many of `sources` each agent has in the exchange last received.
-    pub source_counts: Vec<u32>,
-    pub sources: Vec<Source>,
-    /// The sites that the exchange last sent went to.
+    /// The sources of the exchange being received.
+    pub sources: Sources,
+    /// The sites that a block of one agent sends to in this step.
     pub told: Vec<u32>,
-    /// Each agent's samples, round after round, if they are timed.
+    /// Each place's count of samples between one round and the next, if they are timed.
     pub samples: Option<Vec<u64>>,
     row: Vec<(usize, f64)>,
 }
@@ -25,47 +24,57 @@ impl Rewiring {
     /// `None` if plain sweeps will do.
     pub fn new(wiring: &Arc<Wiring>, times_samples: bool) -> Option<Box<Self>> {
         (times_samples || !wiring.is_plain()).then(|| {
-            let (source_counts, sources, told, row) = Default::default();
+            let (sources, told, row) = Default::default();
             let samples = times_samples.then(Vec::new);
-            Box::new(Self { wiring: wiring.clone(), source_counts, sources, told, samples, row })
+            Box::new(Self { wiring: wiring.clone(), sources, told, samples, row })
         })
     }
 
-    /// Picks the sources of one exchange from `all` that the agents have, and weighs them.
-    pub fn listen(
+    /// Works out a step for the agents `numbers`, who have `all` sources, and returns its traffic.
+    pub fn begin(
         &mut self,
-        agents: Range<usize>,
-        mut all: &[Source],
-        round: u64,
-        exchange: usize,
-    ) {
-        let moment = self.wiring.at(round, exchange);
-        self.source_counts.clear();
-        self.sources.clear();
-        for agent in agents {
-            let own;
-            (own, all) = all.split_at(self.wiring.network.graph().degree(agent) + 1);
-            moment.row(agent, &mut self.row);
-            self.source_counts.push(self.row.len() as u32);
-            self.sources.extend(self.row.iter().map(|&(at, weight)| Source { weight, ..own[at] }));
+        step: Step,
+        numbers: &[u32],
+        all: &Sources,
+        schedule: &Schedule,
+    ) -> Traffic {
+        if let Some(exchange) = step.receive {
+            let has_ended = exchange + 1 == schedule.payloads.len();
+            self.listen(numbers, all, step.round - u64::from(has_ended), exchange);
+        }
+        let count = |exchange| self.count(numbers, schedule, step.round, exchange);
+        step.send.map_or(Traffic::default(), count)
+    }
+
+    /// Picks the sources of one exchange, and weighs them.
+    fn listen(&mut self, numbers: &[u32], all: &Sources, round: u64, exchange: usize) {
+        let (moment, live) = (self.wiring.at(round, exchange), &mut self.sources);
+        live.starts.resize(numbers.len() + 1, 0);
+        live.all.clear();
+        for (place, &agent) in numbers.iter().enumerate() {
+            let own = all.of(place);
+            moment.row(agent as usize, &mut self.row);
+            live.all.extend(self.row.iter().map(|&(at, weight)| Source { weight, ..own[at] }));
+            live.starts[place + 1] = live.all.len() as u32;
         }
     }
 
-    /// The traffic of one exchange, whose messages a sweep has held to the schedule.
-    pub fn count(
+    /// The traffic of one exchange. The sweeps hold its messages to the schedule.
+    fn count(
         &mut self,
-        agents: Range<usize>,
+        numbers: &[u32],
         schedule: &Schedule,
         round: u64,
         exchange: usize,
     ) -> Traffic {
         let (moment, mut traffic) = (self.wiring.at(round, exchange), Traffic::default());
         self.told.clear();
-        for sender in self.wiring.machines(agents) {
+        let agents = numbers.iter().map(|&agent| agent as usize);
+        for sender in agents.flat_map(|agent| self.wiring.machines(agent..agent + 1)) {
             let Some(bytes) = schedule.bytes(round, exchange, sender) else { continue };
             moment.sends(sender, |receiver, sendings| {
                 traffic = traffic + Traffic::of(sendings as usize, bytes);
-                self.told.push(self.wiring.site(receiver) as u32);
+                self.told.extend((numbers.len() == 1).then(|| self.wiring.site(receiver) as u32));
             });
         }
         traffic

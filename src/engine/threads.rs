@@ -44,10 +44,10 @@ impl Lockstep {
     fn round(&mut self, began: Instant) -> Result<Instant, Aborted> {
         let Self { block, exchanges, sync, barrier, recorder } = self;
         let (mut now, mut compute) = (began, Duration::ZERO);
-        for step in 0..=*exchanges {
-            let (receive, send) = (step.checked_sub(1), (step < *exchanges).then_some(step));
-            if receive.is_some() {
-                block.collect(PATIENCE, |sent| {
+        for index in 0..=*exchanges as u64 {
+            let step = block.step(index, *exchanges as u64);
+            if let Some(exchange) = step.receive {
+                block.collect(exchange, PATIENCE, |sent| {
                     now = Instant::now();
                     recorder.record(Latency::Message, now - sent);
                 })?;
@@ -55,13 +55,14 @@ impl Lockstep {
                     now = Instant::now();
                 }
             }
-            block.sweep(receive, send);
+            block.sweep_rim(step);
             let swept = Instant::now();
             compute += swept - now;
             now = swept;
-            if send.is_some() {
+            if step.send.is_some() {
                 block.publish(Some(now))?;
             }
+            block.end(step);
         }
         let mut ended = now;
         if *sync == Synchrony::Barrier {
@@ -85,11 +86,7 @@ impl Shift for Lockstep {
         Ok(began..ended)
     }
 
-    fn blocks(&mut self) -> &mut [Block] {
-        std::slice::from_mut(&mut self.block)
-    }
-
-    fn current_agent(&self) -> usize {
-        self.block.current_agent()
+    fn block(&mut self) -> &mut Block {
+        &mut self.block
     }
 }

@@ -49,11 +49,33 @@ pub(crate) fn vectorized<R>(work: impl FnOnce() -> R) -> R {
     pulp::Arch::new().dispatch(work)
 }
 
-/// Stops the compiler from vectorizing a loop *across* lanes, with shuffles and gathers, so that it
-/// vectorizes within each. It emits no instruction.
+/// Visits `0..count`, the lanes of a vector of `T`.
+///
+/// One lane of `f64` is a small problem, where the loop would cost as much as the arithmetic. In
+/// the loop, `black_box` stops the compiler from vectorizing *across* lanes, with shuffles and
+/// gathers, so that it vectorizes within each. It emits no instruction.
 #[inline(always)]
-fn within_lanes() {
-    black_box(());
+fn each_lane<T: Real>(count: usize, mut visit: impl FnMut(usize)) {
+    if size_of::<T>() == size_of::<f64>() && count == 1 {
+        return visit(0);
+    }
+    for index in 0..count {
+        visit(index);
+        black_box(());
+    }
+}
+
+impl Lane {
+    /// `self = weight·term` or `self += weight·term`.
+    #[inline(always)]
+    pub(crate) fn take_in<T: Real>(&mut self, sum: Sum, weight: f64, term: &Self) {
+        let (totals, values): (&mut T::Line, &T::Line) = (cast_mut(self), cast_ref(term));
+        for entry in 0..size_of::<Self>() / size_of::<T>() {
+            let product = T::nearest(weight) * values.as_ref()[entry];
+            let total = &mut totals.as_mut()[entry];
+            *total = if sum == Sum::Replace { product } else { *total + product };
+        }
+    }
 }
 
 /// Whether a sum starts from nothing or from what its target holds.
@@ -77,64 +99,69 @@ pub(crate) fn combine<T: Real, const N: usize>(
     for term in 0..N {
         assert!(terms[term].1.len() == out.len(), "vectors differ in length");
     }
-    for index in 0..out.len() {
-        let mut total: T::Line = *cast_ref(&out[index]);
-        for term in 0..N {
-            let weight = T::nearest(terms[term].0);
-            let values: &T::Line = cast_ref(&terms[term].1[index]);
-            for entry in 0..size_of::<Lane>() / size_of::<T>() {
-                let (total, product) =
-                    (&mut total.as_mut()[entry], weight * values.as_ref()[entry]);
-                *total = if term == 0 && sum == Sum::Replace { product } else { *total + product };
+    each_lane::<T>(
+        out.len(),
+        #[inline(always)]
+        |index| {
+            let mut total = out[index];
+            for term in 0..N {
+                let sum = if term == 0 { sum } else { Sum::Add };
+                total.take_in::<T>(sum, terms[term].0, &terms[term].1[index]);
             }
-        }
-        *cast_mut(&mut out[index]) = total;
-        within_lanes();
-    }
+            out[index] = total;
+        },
+    );
 }
 
 /// `out += weight·(to − from)`, which is exactly 0 wherever the two agree.
 #[inline(always)]
 pub(crate) fn add_gap<T: Real>(out: &mut [Lane], weight: f64, to: &[Lane], from: &[Lane]) {
     assert!(to.len() == out.len() && from.len() == out.len(), "vectors differ in length");
-    let (weight, minus) = (T::nearest(weight), T::nearest(-1.0));
-    for ((lane, to), from) in out.iter_mut().zip(to).zip(from) {
-        let (mut total, to, from): (T::Line, &T::Line, &T::Line) =
-            (*cast_ref(lane), cast_ref(to), cast_ref(from));
-        for ((total, &to), &from) in total.as_mut().iter_mut().zip(to.as_ref()).zip(from.as_ref()) {
-            *total = *total + weight * (to + minus * from);
-        }
-        *cast_mut(lane) = total;
-        within_lanes();
-    }
+    each_lane::<T>(
+        out.len(),
+        #[inline(always)]
+        |index| {
+            let (mut total, mut gap) = (out[index], to[index]);
+            gap.take_in::<T>(Sum::Add, -1.0, &from[index]);
+            total.take_in::<T>(Sum::Add, weight, &gap);
+            out[index] = total;
+        },
+    );
 }
 
 /// Replaces every entry, padding included, by its image.
 #[inline(always)]
 pub(super) fn map<T: Real>(lanes: &mut [Lane], image: impl Fn(T) -> T) {
-    for lane in lanes {
-        let mut values: T::Line = *cast_ref(lane);
-        for value in values.as_mut() {
-            *value = image(*value);
-        }
-        *cast_mut(lane) = values;
-        within_lanes();
-    }
+    each_lane::<T>(
+        lanes.len(),
+        #[inline(always)]
+        |index| {
+            let mut values: T::Line = *cast_ref(&lanes[index]);
+            for value in values.as_mut() {
+                *value = image(*value);
+            }
+            *cast_mut(&mut lanes[index]) = values;
+        },
+    );
 }
 
 /// `‖v‖²`, summed in `f64`.
 #[inline(always)]
 pub(super) fn norm_sq<T: Real>(lanes: &[Lane]) -> f64 {
-    let mut sums = [0.0; 4];
-    for lane in lanes {
-        let values: &T::Line = cast_ref(lane);
-        for eight in values.as_ref().as_chunks::<8>().0 {
-            for entry in 0..4 {
-                let (low, high): (f64, f64) = (eight[entry].into(), eight[entry + 4].into());
-                sums[entry] += low * low + high * high;
+    // Adding to −0 changes nothing, so the compiler can leave it out.
+    let mut sums = [-0.0; 4];
+    each_lane::<T>(
+        lanes.len(),
+        #[inline(always)]
+        |index| {
+            let values: &T::Line = cast_ref(&lanes[index]);
+            for eight in values.as_ref().as_chunks::<8>().0 {
+                for entry in 0..4 {
+                    let (low, high): (f64, f64) = (eight[entry].into(), eight[entry + 4].into());
+                    sums[entry] += low * low + high * high;
+                }
             }
-        }
-        within_lanes();
-    }
-    (sums[0] + sums[2]) + (sums[1] + sums[3])
+        },
+    );
+    if lanes.is_empty() { 0.0 } else { (sums[0] + sums[2]) + (sums[1] + sums[3]) }
 }

@@ -19,6 +19,7 @@ pub use mirror::{Ball, Mirror};
 pub use power::norm;
 pub(crate) use root::{root_between, root_near};
 pub use set::Set;
+pub(crate) use tree::Tree;
 pub use tree::{spread, tree_sum};
 pub(crate) use vector::with_real;
 pub use vector::{Precision, Vector};

@@ -42,7 +42,8 @@ impl Set {
             Self::Free => {}
             Self::Ball(radius) => {
                 // Exactly 1 inside the ball, and no branch to mispredict.
-                let shrink = T::nearest(radius / lane::norm_sq::<T>(lanes).sqrt().max(radius));
+                let norm = lane::norm_sq::<T>(lanes).sqrt();
+                let shrink = T::nearest(radius / if norm > radius { norm } else { radius });
                 lane::map(lanes, |value: T| value * shrink);
             }
             Self::Box(radius) => {

@@ -1,12 +1,13 @@
 //! The vector that methods compute with.
 
 use bytemuck::{cast_slice, cast_slice_mut};
+use serde::{Deserialize, Serialize};
 
 use super::Lanes;
 use super::lane::{self, Lane, Real, Sum};
 
 /// The number type of a problem. Its vectors and messages all share it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Precision {
     /// `f32`.
     Single,
@@ -58,12 +59,25 @@ pub(crate) use with_real;
 ///
 /// The precision is a run-time property, so that a method is written once for both. Vectors that
 /// meet in one operation must agree in length and precision, or it panics.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(from = "(Precision, Vec<f64>)", into = "(Precision, Vec<f64>)")]
 pub struct Vector {
     lanes: Lanes,
     /// The entries of the last lane that are not part of the vector.
     padding: u8,
     precision: Precision,
+}
+
+impl From<(Precision, Vec<f64>)> for Vector {
+    fn from((precision, values): (Precision, Vec<f64>)) -> Self {
+        Self::from_values(&values, precision)
+    }
+}
+
+impl From<Vector> for (Precision, Vec<f64>) {
+    fn from(vector: Vector) -> Self {
+        (vector.precision, vector.values().collect())
+    }
 }
 
 impl Vector {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bytemuck::{cast_slice, cast_slice_mut};
 
 use super::schedule::LENGTH_BYTES;
-use crate::math::{Lane, Sum, Vector, add_gap, combine, with_real};
+use crate::math::{Lane, Precision, Sum, Vector, add_gap, combine, with_real};
 
 /// The messages that a group of agents sent in one exchange, a row for each. Receivers read it in
 /// place, so a message is written once however many neighbors get it.
@@ -39,9 +39,11 @@ impl<'a> Outbox<'a> {
     #[inline(always)]
     pub fn send<const N: usize>(&mut self, terms: [(f64, &Vector); N]) {
         let first = terms[0].1;
-        self.count(first.len() * first.precision().bytes());
-        let row = &mut self.row[..first.lanes().len()];
-        with_real!(first.precision(), T => combine::<T, N>(row, Sum::Replace, Vector::lanes_of(terms)));
+        with_real!(first.precision(), T => {
+            self.count(first.len() * size_of::<T>());
+            let row = &mut self.row[..first.lanes().len()];
+            combine::<T, N>(row, Sum::Replace, Vector::lanes_of(terms));
+        });
     }
 
     /// Sends `len` bytes, and returns them as zeros to be filled.
@@ -91,6 +93,11 @@ impl<'a> Inbox<'a> {
     /// `out = Σ_j w_ij · message_j`: this agent's row of `W v`.
     #[inline(always)]
     pub fn mix_into(&self, out: &mut Vector) {
+        if out.precision() == Precision::Double
+            && let [lane] = out.lanes_mut()
+        {
+            return *lane = self.mix_one_lane();
+        }
         let lanes = out.lanes().len();
         // Several messages to a pass over `out`; the order of the additions stays the same.
         let rest = match self.sources {
@@ -114,6 +121,19 @@ impl<'a> Inbox<'a> {
         if let [a] = last {
             out.combine(Sum::Add, [self.term(a, lanes)]);
         }
+    }
+
+    /// A mix that fits in registers is summed there.
+    #[inline(always)]
+    fn mix_one_lane(&self) -> Lane {
+        let lane = |source: &Source| &self.boards[source.board as usize][source.start as usize];
+        let [first, rest @ ..] = self.sources else { unreachable!("an agent always hears itself") };
+        let mut total = Lane::ZERO;
+        total.take_in::<f64>(Sum::Replace, first.weight, lane(first));
+        for source in rest {
+            total.take_in::<f64>(Sum::Add, source.weight, lane(source));
+        }
+        total
     }
 
     /// `out = W v − v`, where `own` is the vector that this agent sent. Use it wherever such

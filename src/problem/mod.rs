@@ -23,7 +23,7 @@ pub use bounded::{Clipped, Losses, Sample};
 pub use dual::DualSpace;
 pub use objective::{Draw, Objective, Query, Wanted};
 pub use picture::Picture;
-pub use shared::SharedY;
+pub use shared::{SharedY, Slope};
 
 /// The most units, filters or pixels that a key may give one layer of a network.
 const MAX_WIDTH: usize = 1 << 20;
@@ -141,8 +141,8 @@ pub trait Problem: Send + Sync {
         0.0
     }
 
-    /// Something to see of the result, from the agents' mean and each one's y. It may show records.
-    fn picture(&self, _x_mean: &Vector, _duals: &[&Vector]) -> Option<Picture> {
+    /// Something to see of the result, from the agents' mean and any agent's y. It may show records.
+    fn picture(&self, _x_mean: &Vector, _y: &dyn Fn(usize) -> Vector) -> Option<Picture> {
         None
     }
 

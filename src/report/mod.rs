@@ -34,7 +34,7 @@ pub use page::{Report, remove_report};
 pub use picture::{PICTURE, write_picture};
 pub use release::{NOT_PRIVATE, mark_not_private, write_release};
 pub use results::Results;
-pub use snapshot::{FINAL_STATE, LATENCY_LOG, write_final_state, write_latency_log};
+pub use snapshot::{Array, FINAL_STATE, LATENCY_LOG, write_final_state, write_latency_log};
 pub use summary::{Percentiles, Status, Summary, Tuning};
 pub use tables::{StudyEntry, StudyIndex, StudyRun, write_study_tables};
 

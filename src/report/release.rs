@@ -5,8 +5,7 @@ use std::io::Write;
 use std::path::Path;
 
 use super::files::PARTIAL;
-use super::{OutputError, replace_file, write_final_state, write_json};
-use crate::measure::View;
+use super::{OutputError, replace_file, write_json};
 use crate::privacy::Statement;
 
 /// The folder of what may be published.
@@ -22,11 +21,11 @@ pub fn mark_not_private(folder: &Path) -> Result<(), OutputError> {
     replace_file(&folder.join("NOT_PRIVATE.txt"), |file| writeln!(file, "{NOT_PRIVATE}"))
 }
 
-/// Writes the final x and the statement, both or neither.
+/// Writes the statement and what `write_x` puts into the folder that it is given, both or neither.
 pub fn write_release(
     folder: &Path,
-    agents: &[View<'_>],
     statement: &Statement,
+    write_x: impl FnOnce(&Path) -> Result<(), OutputError>,
 ) -> Result<(), OutputError> {
     let release = folder.join(RELEASE);
     // A resumed run replays the same bits, so what is there is what would be written.
@@ -35,7 +34,7 @@ pub fn write_release(
     }
     let partial = release.with_added_extension(PARTIAL);
     fs::create_dir_all(&partial).map_err(OutputError::on(&partial))?;
-    write_final_state(&partial, agents, false)?;
+    write_x(&partial)?;
     write_json(&partial.join("privacy.json"), statement)?;
     fs::rename(&partial, &release).map_err(OutputError::on(&release))
 }

@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::format;
-use crate::engine::{Latencies, Latency};
+use crate::engine::{Latencies, Latency, Traffic};
 use crate::measure::{Row, TOTALS};
 use crate::network::Account;
 use crate::privacy::Statement;
@@ -99,7 +99,7 @@ pub struct Summary {
     pub reason: Option<String>,
     /// The engine's name.
     pub engine: String,
-    /// The threads that stepped agents.
+    /// The threads that stepped agents; under `mpi`, one in each rank.
     pub threads: usize,
     /// The cores of the machine that the process could use.
     pub cores: usize,
@@ -118,6 +118,9 @@ pub struct Summary {
     pub messages: u64,
     /// The size of their payloads.
     pub bytes: u64,
+    /// Under `mpi`, what really went from rank to rank during rounds.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub between_ranks: Option<Traffic>,
     /// The modelled time.
     pub model_seconds: f64,
     /// Where it went.
@@ -186,7 +189,7 @@ impl Summary {
     /// A caution, if its threads outnumbered the cores.
     pub(super) fn crowding(&self) -> Option<String> {
         let Self { threads, cores, .. } = self;
-        (threads > cores).then(|| {
+        (threads > cores && self.between_ranks.is_none()).then(|| {
             format!("{threads} threads shared {cores} cores, so measured waits mostly show the OS scheduler.")
         })
     }

@@ -2,26 +2,22 @@
 //!
 //! The file is [`MAGIC`], the format version (`u32`), then *parts*, each a `u64` length and that
 //! many bytes, then a CRC-32 of all before it. Numbers are little-endian. The parts are a JSON
-//! [`Header`], the histograms in HdrHistogram's V2 encoding, and then for each agent: its count of
-//! gradients, x, its other vectors, y, k, any key, its plain numbers and, if it samples, its last draw and its stream.
+//! [`Header`], the histograms in HdrHistogram's V2 encoding, and then each agent's [`parts`](super::parts).
 
 use std::fs::File;
-use std::io::{self, BufReader, ErrorKind, Read, Seek, Write};
+use std::io::{self, BufReader, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use bytemuck::{bytes_of_mut, cast_slice_mut};
 use flate2::{CrcReader, CrcWriter};
-use hdrhistogram::serialization::{Deserializer, Serializer, V2Serializer};
 use serde::{Deserialize, Serialize};
 
 use super::manifest::Identity;
+use super::parts::{ensure, read_array, read_part, write_part};
 use super::simulation::Progress;
 use super::{Plan, RunError, Simulation};
-use crate::algorithm::State;
 use crate::engine::{Latencies, Latency};
 use crate::input::InputError;
-use crate::math::{Vector, with_real};
 use crate::report::{Mark, OutputError, replace_file_as};
 
 const NAME: &str = "checkpoint.bin";
@@ -59,29 +55,17 @@ pub(super) fn save(
     durably: bool,
 ) -> Result<(), RunError> {
     let settings = simulation.plan.identity.clone();
-    let header = Header { settings, progress: simulation.progress(), written: written.clone() };
+    let header = Header { settings, progress: simulation.so_far.clone(), written: written.clone() };
     let latencies = simulation.latencies();
     let is_secret = simulation.plan.scenario.is_private();
-    let states = simulation.engine.states()?;
     Ok(replace_file_as(&folder.join(NAME), is_secret, |file| {
         // Small parts are gathered, since a checksum is quick only on long stretches.
         let mut out = io::BufWriter::with_capacity(1 << 16, CrcWriter::new(&mut *file));
         out.write_all(MAGIC)?;
         out.write_all(&FORMAT.to_le_bytes())?;
         write_part(&mut out, &serde_json::to_vec(&header)?)?;
-        for latency in Latency::ALL {
-            let mut bytes = Vec::new();
-            V2Serializer::new()
-                .serialize(&latencies[latency], &mut bytes)
-                .map_err(io::Error::other)?;
-            write_part(&mut out, &bytes)?;
-        }
-        for mut state in states {
-            visit_numbers(&mut state, |bytes| write_part(&mut out, bytes))?;
-            if let Some(draw) = &state.local.draw {
-                write_part(&mut out, &serde_json::to_vec(&draw.stream)?)?;
-            }
-        }
+        latencies.encode().iter().try_for_each(|bytes| write_part(&mut out, bytes))?;
+        simulation.agents.save(&mut out)?;
         let crc = out.into_inner().map_err(io::IntoInnerError::into_error)?.crc().sum();
         file.write_all(&crc.to_le_bytes())?;
         file.flush()?;
@@ -111,7 +95,8 @@ impl Checkpoint {
             return Ok(None);
         }
         let refuse = |message: String| Err(InputError::in_file(&path, message));
-        let mut file = BufReader::new(
+        let mut file = BufReader::with_capacity(
+            1 << 16,
             File::open(&path).map_err(|cause| InputError::unreadable(&path, cause))?,
         );
         match read_version(&mut file).map_err(|cause| damaged(&path, &cause))? {
@@ -139,30 +124,13 @@ impl Checkpoint {
     /// Puts a new simulation into the saved state.
     pub(super) fn restore(mut self, simulation: &mut Simulation<'_>) -> Result<Written, RunError> {
         let mut latencies = Latencies::default();
-        let mut states = simulation.engine.states()?;
         let mut read = || {
             for latency in Latency::ALL {
-                let saved =
-                    Deserializer::new().deserialize::<u64, _>(&mut &read_part(&mut self.rest)?[..]);
-                latencies[latency]
-                    .add(saved.map_err(io::Error::other)?)
-                    .map_err(io::Error::other)?;
+                latencies.add_encoded(latency, &read_part(&mut self.rest)?)?;
             }
-            states.try_for_each(|mut state| {
-                visit_numbers(&mut state, |bytes| read_part_into(&mut self.rest, bytes))?;
-                let records = state.local.objective.records();
-                if let Some(draw) = &mut state.local.draw {
-                    draw.stream = serde_json::from_slice(&read_part(&mut self.rest)?)?;
-                    ensure(
-                        draw.records.iter().all(|&record| (record as usize) < records),
-                        "a draw is out of range",
-                    )?;
-                }
-                Ok(())
-            })
+            simulation.agents.restore(self.header.progress.round, &mut self.rest)
         };
         read().map_err(|cause| damaged(&self.path, &cause))?;
-        drop(states);
         simulation.resume(self.header.progress, latencies);
         Ok(self.header.written)
     }
@@ -175,54 +143,6 @@ fn damaged(path: &Path, cause: &io::Error) -> InputError {
             "this checkpoint is damaged ({cause}); without it, `--resume` starts over, unless the run has a privacy guarantee"
         ),
     )
-}
-
-fn ensure(holds: bool, otherwise: &str) -> io::Result<()> {
-    if holds { Ok(()) } else { Err(io::Error::new(ErrorKind::InvalidData, otherwise)) }
-}
-
-/// Visits the bytes of each of an agent's counts and vectors, in the file's order.
-fn visit_numbers(
-    state: &mut State<'_>,
-    mut visit: impl FnMut(&mut [u8]) -> io::Result<()>,
-) -> io::Result<()> {
-    const { assert!(cfg!(target_endian = "little"), "checkpoints are little-endian") };
-    let State { local, x, others, plain } = state;
-    visit(bytes_of_mut(&mut local.gradients))?;
-    let vectors = [&mut **x].into_iter().chain(others.iter_mut().map(|other| &mut **other));
-    for vector in vectors.chain([&mut local.y, &mut local.k]) {
-        visit(
-            with_real!(Vector::precision(vector), T => cast_slice_mut(vector.entries_mut::<T>())),
-        )?;
-    }
-    local.guard.iter_mut().try_for_each(|guard| visit(bytes_of_mut(&mut guard.ledger)))?;
-    plain.iter_mut().try_for_each(|bytes| visit(bytes))?;
-    local.draw.iter_mut().try_for_each(|draw| visit(cast_slice_mut(&mut draw.records)))
-}
-
-fn write_part(out: &mut impl Write, bytes: &[u8]) -> io::Result<()> {
-    out.write_all(&(bytes.len() as u64).to_le_bytes())?;
-    out.write_all(bytes)
-}
-
-fn read_array<const N: usize>(file: &mut impl Read) -> io::Result<[u8; N]> {
-    let mut bytes = [0; N];
-    file.read_exact(&mut bytes)?;
-    Ok(bytes)
-}
-
-fn read_part(file: &mut impl Read) -> io::Result<Vec<u8>> {
-    let (len, mut bytes) = (u64::from_le_bytes(read_array(file)?), Vec::new());
-    file.take(len).read_to_end(&mut bytes)?;
-    Ok(bytes)
-}
-
-fn read_part_into(file: &mut impl Read, bytes: &mut [u8]) -> io::Result<()> {
-    ensure(
-        u64::from_le_bytes(read_array(file)?) == bytes.len() as u64,
-        "its agents have other sizes",
-    )?;
-    file.read_exact(bytes)
 }
 
 fn read_version(file: &mut impl Read) -> io::Result<u32> {

@@ -150,6 +150,16 @@ impl Manifest {
 }
 
 impl Plan {
+    /// What beside its settings must be the same wherever it runs: the version and the files, and
+    /// under a guarantee the build and the CPU.
+    pub(super) fn fingerprints(&self) -> Identity {
+        let is_fingerprint = |(key, value): &(String, String)| {
+            value.starts_with("sha256:") || secrecy::PLATFORM_KEYS.contains(&key.as_str())
+        };
+        let version = ("version".into(), crate::VERSION.into());
+        self.identity.clone().into_iter().filter(is_fingerprint).chain([version]).collect()
+    }
+
     /// Takes the step sizes that tuning chose.
     pub fn adopt(&mut self, tuning: Tuning) {
         if let Some(eta) = tuning.eta_x {

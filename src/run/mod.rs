@@ -1,13 +1,22 @@
 //! One run: from a scenario to agents, through their rounds, to a folder of results.
 
+mod agents;
 mod cache;
 mod cautions;
 mod checkpoint;
 mod driver;
+mod footprint;
+mod host;
 mod manifest;
+mod orders;
+mod outcome;
+mod parts;
 mod plan;
+mod ranks;
 mod secrecy;
 mod simulation;
+
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::algorithm::AgentPanic;
 use crate::engine::EngineError;
@@ -17,9 +26,11 @@ use crate::report::{FolderError, OutputError};
 
 pub use crate::input::memory::cores;
 pub use cache::FileCache;
-pub use driver::{execute, record_failure};
+pub use driver::execute;
 pub use manifest::Manifest;
+pub use outcome::record_failure;
 pub use plan::Plan;
+pub use ranks::Ranks;
 pub use simulation::{Reading, Simulation};
 
 /// Why a command could not do its work.
@@ -49,6 +60,17 @@ impl From<FolderError> for RunError {
             FolderError::Output(error) => error.into(),
         }
     }
+}
+
+static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+
+/// Notes that this process has been asked to stop. Under `mpi`, that reaches rank 0.
+pub(crate) fn interrupt() {
+    INTERRUPTED.store(true, Ordering::Relaxed);
+}
+
+pub(crate) fn is_interrupted() -> bool {
+    INTERRUPTED.load(Ordering::Relaxed)
 }
 
 /// Whoever follows a run.

@@ -4,25 +4,32 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
+use super::agents::Agents;
 use super::{Plan, RunError};
-use crate::algorithm::{AgentPanic, Local, Steps};
-use crate::engine::{Blueprint, Engine, EngineError, Latencies, Traffic};
+use crate::algorithm::{AgentPanic, Steps, View};
+use crate::engine::{EngineError, Latencies, Traffic};
 use crate::input::InputError;
 use crate::math::spread;
-use crate::measure::{Cell, Divergence, Guarantee, Health, Row, TOTALS, Tally, View, observe};
+use crate::measure::{
+    Cell, Census, Divergence, Guarantee, Health, Question, Row, StepSizes, TOTALS, Tally, observe,
+};
 use crate::network::{Account, Clock};
 
 /// About the longest that [`Simulation::advance_towards`] runs.
 const STRETCH: Duration = Duration::from_millis(400);
+/// The fewest rounds of a stretch, if they take no longer than the second. Each stop costs a large
+/// run one more pass through memory.
+const LEAST_STRETCH: (u64, Duration) = (32, Duration::from_secs(2));
 /// The most counts of samples, one for each agent and round, that wait for the modelled clock.
 const PENDING_SAMPLES: usize = 1 << 20;
 
 /// A run in memory. It writes no files and never ends by itself.
 pub struct Simulation<'a> {
     pub(super) plan: &'a Plan,
-    pub(super) engine: Engine,
-    /// Its traffic is that from before the engine started.
-    so_far: Progress,
+    pub(super) agents: Agents,
+    pub(super) so_far: Progress,
+    /// What an earlier process sent, over the network and between ranks, and what it measured.
+    earlier: (Traffic, Traffic, Option<Latencies>),
     /// The rounds that fit into [`STRETCH`], by the last ones.
     stretch: u64,
     sees_test_data: bool,
@@ -35,6 +42,9 @@ pub(super) struct Progress {
     /// The time spent in rounds.
     wall: Duration,
     traffic: Traffic,
+    /// What went from rank to rank.
+    #[serde(default)]
+    pub crossed: Traffic,
     clock: Clock,
     /// Set by the first measure.
     health: Option<Health>,
@@ -59,28 +69,22 @@ impl<'a> Simulation<'a> {
     pub fn start(plan: &'a Plan) -> Result<Self, RunError> {
         let algorithm = &plan.scenario.algorithm;
         let Some(eta_x) = algorithm.eta_x.fixed().filter(|_| !algorithm.needs_tuning()) else {
-            return Err(InputError::key(
-                "algorithm",
-                "has a step size still to tune; a `Study` does that",
-            )
-            .into());
+            let reason = "has a step size still to tune; a `Study` does that";
+            return Err(InputError::key("algorithm", reason).into());
         };
         let steps = Steps { eta_x, eta_y: algorithm.eta_y.fixed(), batch: algorithm.batch };
-        Ok(Self { sees_test_data: true, ..Self::trial(plan, steps, plan.scenario.seed)? })
+        Ok(Self::new(plan, steps, plan.scenario.seed, false)?)
     }
 
     /// Makes the agents with other steps and mini-batches. Measures on test data stay empty.
     pub fn trial(plan: &'a Plan, steps: Steps, seed: u64) -> Result<Self, EngineError> {
-        let blueprint = Blueprint {
-            deployment: &plan.deployment,
-            mixing: plan.mixing.as_ref(),
-            method: &*plan.method,
-            local: &|agent| Local::new(&*plan.problem, agent, steps, seed),
-            pace: plan.scenario.algorithm.pace.as_ref(),
-            schedule: &plan.schedule,
-        };
-        let engine = spread(plan.is_spread, || Engine::start(&plan.layout, &blueprint))?;
-        Ok(Self { plan, engine, so_far: Progress::default(), stretch: 1, sees_test_data: false })
+        Self::new(plan, steps, seed, true)
+    }
+
+    fn new(plan: &'a Plan, steps: Steps, seed: u64, is_trial: bool) -> Result<Self, EngineError> {
+        let agents = Agents::start(plan, steps, seed, is_trial)?;
+        let (so_far, earlier) = Default::default();
+        Ok(Self { plan, agents, so_far, earlier, stretch: 1, sees_test_data: !is_trial })
     }
 
     /// Runs `rounds` more rounds, and says how long they took.
@@ -91,29 +95,31 @@ impl<'a> Simulation<'a> {
 
     /// Adds this round to the tally of the theory's columns.
     fn count(&mut self, guarantee: &Guarantee) -> Result<(), AgentPanic> {
-        let (plan, round, mut tally) = (self.plan, self.round(), self.so_far.tally);
-        let agents = self.agents()?;
-        let seen = spread(plan.is_spread, || observe(&*plan.problem, &agents, false))?;
-        guarantee.count(&mut tally, round, &agents, &|name| by_name(plan, &seen.values, name));
-        self.so_far.tally = tally;
+        let (plan, seen) = (self.plan, observe(&*self.plan.problem, &mut self.agents)?);
+        let measure = |name: &str| by_name(plan, &seen.values, name);
+        if self.round() == 0 {
+            self.so_far.tally = guarantee.start(self.steps()?, seen.tracker_norm_sq, &measure);
+        }
+        self.so_far.tally.count(measure("grad_phi_sq"));
         Ok(())
     }
 
     fn run(&mut self, rounds: u64) -> Result<Duration, AgentPanic> {
         let Plan { deployment, schedule, network, .. } = self.plan;
-        let is_timed = deployment.times_samples();
-        let most = if is_timed {
-            PENDING_SAMPLES.div_ceil(network.graph().agents()) as u64
-        } else {
-            rounds
-        };
+        let pending = PENDING_SAMPLES.div_ceil(network.graph().agents()) as u64;
+        let most = if deployment.times_samples() { pending } else { rounds };
         let (mut left, before) = (rounds, self.so_far.wall);
         while left > 0 {
             let rounds = left.min(most);
-            self.so_far.wall += self.engine.advance(rounds)?;
+            let stint = self.agents.advance(rounds)?;
+            if stint.is_interrupted {
+                super::interrupt();
+            }
+            self.so_far.wall += stint.took;
             self.so_far.round += rounds;
-            let samples = if is_timed { self.engine.take_samples(rounds) } else { Vec::new() };
-            self.so_far.clock.advance(rounds, &samples, deployment, schedule);
+            self.so_far.traffic = self.earlier.0 + stint.traffic;
+            self.so_far.crossed = self.earlier.1 + stint.crossed;
+            self.so_far.clock.advance(rounds, &stint.samples, deployment, schedule);
             left -= rounds;
         }
         Ok(self.so_far.wall - before)
@@ -124,13 +130,15 @@ impl<'a> Simulation<'a> {
         self.so_far.clock.account(&self.plan.deployment, &self.plan.schedule)
     }
 
-    /// Runs up to round `stop`, but returns after a fraction of a second if a round is no longer.
+    /// Runs up to round `stop`, but returns within a second or two if a round is no longer.
     pub fn advance_towards(&mut self, stop: u64) -> Result<(), AgentPanic> {
         let rounds = stop.saturating_sub(self.round()).min(self.stretch);
         let began = Instant::now();
         self.advance(rounds)?;
-        let fits = rounds as f64 * STRETCH.as_secs_f64() / began.elapsed().as_secs_f64();
-        self.stretch = (fits as u64).clamp(1, self.stretch.saturating_mul(16));
+        let fitting =
+            |time: Duration| (rounds as f64 * time.div_duration_f64(began.elapsed())) as u64;
+        let stretch = fitting(STRETCH).max(fitting(LEAST_STRETCH.1).min(LEAST_STRETCH.0));
+        self.stretch = stretch.clamp(1, self.stretch.saturating_mul(16));
         Ok(())
     }
 
@@ -141,74 +149,71 @@ impl<'a> Simulation<'a> {
 
     /// The times measured so far.
     pub fn latencies(&self) -> Latencies {
-        self.engine.latencies()
+        let mut latencies = self.agents.latencies();
+        self.earlier.2.iter().for_each(|earlier| latencies.add(earlier));
+        latencies
     }
 
-    /// Every agent, in order.
+    /// Every agent, in order; under `mpi`, those of rank 0.
     pub fn agents(&mut self) -> Result<Vec<View<'_>>, AgentPanic> {
-        let tracks = self.plan.scenario.algorithm.method.tracks();
-        Ok(self.engine.states()?.map(|state| View::new(state, tracks)).collect())
+        self.agents.host.engine.views()
+    }
+
+    pub(crate) fn steps(&mut self) -> Result<StepSizes, AgentPanic> {
+        StepSizes::among(&mut self.agents)
     }
 
     /// Takes every measure.
     pub fn measure(&mut self) -> Result<Reading, AgentPanic> {
-        let (plan, sees_test_data) = (self.plan, self.sees_test_data);
-        let Progress { round, wall, health, tally, ref mut clock, .. } = self.so_far;
-        let model_seconds = clock.seconds(&plan.deployment, &plan.schedule);
-        let traffic = self.so_far.traffic + self.engine.traffic();
-        let agents = self.agents()?;
-        let (mut seen, health, divergence) = spread(plan.is_spread, || {
-            let seen = observe(&*plan.problem, &agents, sees_test_data)?;
-            // Whether a private run goes on must not depend on the records, so only x is judged.
-            let judged = if plan.statement.is_some() { &[] } else { &seen.values[..] };
-            let health = health.unwrap_or_else(|| Health::at_start(&agents, judged));
-            let divergence =
-                health.check(&agents, plan.columns.iter().copied().zip(judged.iter().copied()));
-            Ok::<_, AgentPanic>((seen, health, divergence))
-        })?;
+        let (plan, problem) = (self.plan, &*self.plan.problem);
+        let Progress { round, wall, traffic, health, tally, .. } = self.so_far;
+        let mut seen = observe(problem, &mut self.agents)?;
+        let (own, caveat) = spread(plan.is_spread, || {
+            (self.sees_test_data.then(|| problem.measure(&seen.x)), problem.caveat(&seen.x))
+        });
+        let own = own.unwrap_or_default();
+        seen.values.extend((0..problem.columns().len()).map(|column| own.get(column).copied()));
+
+        // Whether a private run goes on must not depend on the records, so only x is judged.
+        let judged = if plan.statement.is_some() { &[] } else { &seen.values[..] };
+        let health = health.unwrap_or_else(|| Health::at_start(seen.x_norm_sq, judged));
+        self.so_far.health = Some(health);
+        let named = plan.columns.iter().copied().zip(judged.iter().copied());
+        let divergence = health.check(seen.x_norm_sq, named).map(|(what, value)| {
+            Ok(Divergence { what, value, is_eta_y_unstable: self.steps()?.is_eta_y_unstable })
+        });
+        let divergence = Option::<Result<_, AgentPanic>>::transpose(divergence)?;
+
         if let Some(guarantee) = &plan.guarantee {
             let measure = |name: &str| by_name(plan, &seen.values, name);
-            let values = guarantee.values(tally, round, &agents, &measure);
+            let values = guarantee.values(tally, round, self.steps()?, &measure);
             seen.values.extend(values);
         }
-        let mean = |count: fn(&Local) -> u64| {
-            Cell::mean(agents.iter().map(|agent| count(agent.local)).sum(), agents.len())
-        };
-        let totals = [
-            mean(|local| local.gradients),
-            mean(Local::samples),
+        let totals = seen.work.into_iter().chain([
             Cell::Count(traffic.messages),
             Cell::Count(traffic.bytes),
-            Some(model_seconds).into(),
+            Some(self.so_far.clock.seconds(&plan.deployment, &plan.schedule)).into(),
             Some(wall.as_secs_f64()).into(),
-        ];
-        self.so_far.health = Some(health);
+        ]);
         let measures = plan.columns.iter().copied().zip(seen.values.into_iter().map(Cell::from));
         let cells = [("round", Cell::Count(round))]
             .into_iter()
             .chain(measures)
             .chain(TOTALS.into_iter().zip(totals));
         let row = Row(cells.map(|(column, cell)| (column.into(), cell)).collect());
-        Ok(Reading { row, divergence, is_solved: seen.is_solved, caveat: seen.caveat })
+        Ok(Reading { row, divergence, is_solved: seen.is_solved, caveat })
     }
 
     /// Whether x has blown up since the first measure. This is far cheaper than measuring.
     pub fn has_blown_up(&mut self) -> Result<bool, AgentPanic> {
-        let (health, is_spread) = (self.so_far.health, self.plan.is_spread);
-        let agents = self.agents()?;
-        Ok(spread(is_spread, || {
-            health.and_then(|health| health.check(&agents, std::iter::empty()))
-        })
-        .is_some())
-    }
-
-    pub(super) fn progress(&mut self) -> Progress {
-        Progress { traffic: self.so_far.traffic + self.engine.traffic(), ..self.so_far.clone() }
+        let Some(health) = self.so_far.health else { return Ok(false) };
+        let mean = self.agents.sum(Question::Size)?.x_norm_sq / self.agents.count() as f64;
+        Ok(health.check(mean, std::iter::empty()).is_some())
     }
 
     /// Takes over the totals of an earlier process. The agents' states must be restored too.
     pub(super) fn resume(&mut self, progress: Progress, latencies: Latencies) {
-        self.engine.resume(progress.round, latencies);
+        self.earlier = (progress.traffic, progress.crossed, Some(latencies));
         self.so_far = progress;
     }
 }

@@ -3,6 +3,8 @@
 use std::path::Path;
 
 use super::{Registry, SHIPPED, Scenario};
+use crate::engine::EngineKind;
+use crate::input::form::Form;
 use crate::input::text::read_text;
 use crate::input::{Fault, InputError, Keys, Place, Setting, nearest};
 
@@ -66,6 +68,12 @@ impl Draft {
     /// Whether the user gave this dotted key.
     pub fn has(&self, key: &str) -> bool {
         self.tree.get(key).is_some()
+    }
+
+    /// Whether any of its runs names this engine.
+    pub fn asks_for(&self, engine: EngineKind) -> Result<bool, InputError> {
+        let named = |draft: &Self| EngineKind::NAMES.parse(draft.tree.get("engine")?)?;
+        Ok(self.expand()?.iter().any(|(_, draft)| named(draft) == Some(engine)))
     }
 
     /// Checks every key. A draft with a sweep or variants must be [expanded](Self::expand) first.

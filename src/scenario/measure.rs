@@ -21,6 +21,8 @@ pub struct MeasureSettings {
     pub every: u64,
     /// Above 0, extra rows keep their gaps within this share of the rounds so far.
     pub resolution: f64,
+    /// Those extra rows are at least this far apart. It is a power of two.
+    pub least_gap: u64,
     /// The run has converged at the first row that meets all of these.
     pub target: Vec<(String, f64)>,
     /// The run ends at the first row that has spent any of these.
@@ -41,7 +43,10 @@ impl MeasureSettings {
                      by default 0.02 with a target or budget and no `every`, else 0 for none";
         let default = if is_fine { DEFAULT_RESOLUTION } else { 0.0 };
         let resolution = keys.or("resolution", about, Number::Between(0.0, 1.0), default);
-        Self { every, resolution, target, budget }
+        let about = "The least gap between those early rows, rounded up to a power of two; \
+                     by default 1, or more where rows are costly";
+        let least_gap = keys.optional("least_gap", about, Count(1, MAX_ROUNDS)).unwrap_or(1);
+        Self { every, resolution, least_gap: least_gap.next_power_of_two() as u64, target, budget }
     }
 
     pub(super) fn default_every(rounds: usize) -> usize {
@@ -83,7 +88,7 @@ impl MeasureSettings {
     /// The first round at or after `round` that gets a row, wherever the run ends.
     pub fn row_at_or_after(&self, round: u64) -> u64 {
         let every = if self.every == 0 { u64::MAX } else { self.every };
-        let ladder = Ladder { share: self.resolution, least: 1 };
+        let ladder = Ladder { share: self.resolution, least: self.least_gap };
         let rung = Some(ladder.at_or_after(round))
             .filter(|&rung| self.resolution > 0.0 && ladder.gap(rung) < every);
         round.next_multiple_of(every).min(rung.unwrap_or(u64::MAX))
@@ -118,9 +123,11 @@ impl Scenario {
         let every = least.clamp(self.measure.every as usize, MAX_ROUNDS);
         self.measure.every = every as u64;
         self.settle("measure.every", Count(0, MAX_ROUNDS), &every);
-        if !self.draft.has("measure.resolution") {
-            self.measure.resolution = 0.0;
-            self.settle("measure.resolution", Number::Any, &0.0);
+        let is_chosen = ["measure.resolution", "measure.least_gap"].map(|key| self.draft.has(key));
+        if self.measure.resolution > 0.0 && is_chosen == [false; 2] {
+            let gap = least.min(MAX_ROUNDS / 2).next_power_of_two();
+            self.measure.least_gap = gap as u64;
+            self.settle("measure.least_gap", Count(1, MAX_ROUNDS), &gap);
         }
     }
 }

@@ -7,6 +7,7 @@ mod tune;
 use std::path::Path;
 
 use indexmap::IndexSet;
+use parking_lot::Mutex;
 
 use crate::engine::EngineKind;
 use crate::input::InputError;
@@ -52,6 +53,8 @@ pub struct Study {
     /// Whether the study sets measured times side by side.
     compares_latencies: bool,
     cache: FileCache,
+    /// The plan of the only run, which need not be built again.
+    only: Mutex<Option<Plan>>,
 }
 
 impl Study {
@@ -114,6 +117,7 @@ impl Study {
             inputs: IndexSet::new(),
             compares_latencies,
             cache: FileCache::default(),
+            only: Mutex::default(),
         }
     }
 
@@ -128,14 +132,10 @@ impl Study {
             .and_then(|scenario| Plan::sharing(scenario, &self.cache, cores())))
         .map_err(|error| error.in_run(label(&varied)))?;
         let (agents, engine) = (plan.network.graph().agents(), plan.layout.kind());
-        self.inputs.extend(plan.inputs);
-        self.cases.push(Case {
-            varied,
-            scenario: plan.scenario,
-            memory: plan.memory,
-            agents,
-            engine,
-        });
+        let (scenario, memory, is_only) = (plan.scenario.clone(), plan.memory, varied.is_empty());
+        self.inputs.extend(plan.inputs.iter().cloned());
+        self.cases.push(Case { varied, scenario, memory, agents, engine });
+        *self.only.get_mut() = is_only.then_some(plan);
         Ok(())
     }
 
@@ -171,7 +171,9 @@ impl Study {
     }
 
     fn plan(&self, case: &Case, cores: usize) -> Result<Plan, InputError> {
-        Plan::sharing(case.scenario.clone(), &self.cache, cores)
+        let build = || Plan::sharing(case.scenario.clone(), &self.cache, cores);
+        let built = self.only.lock().take();
+        built.map_or_else(build, Ok)
     }
 
     /// Makes a case ready to run in `folder`: continues what is there, and tunes if it must.
@@ -188,7 +190,9 @@ impl Study {
         }
         if plan.scenario.algorithm.needs_tuning() {
             let on_pool = Scenario { engine: Some(EngineKind::Pool), ..case.scenario.clone() };
-            match tune(&Plan::sharing(on_pool, &self.cache, cores)?, watcher) {
+            let is_slow = case.engine == EngineKind::Threads;
+            let quick = is_slow.then(|| Plan::sharing(on_pool, &self.cache, cores)).transpose()?;
+            match tune(quick.as_ref().unwrap_or(&plan), watcher) {
                 Ok(Some(tuning)) => plan.adopt(tuning),
                 Ok(None) => return Ok(Prepared::Over(None)),
                 Err(error) => {

@@ -36,15 +36,17 @@ impl Study {
             Folder::claim(&folder.path().join(&index.runs[at].folder), Some(Manifest::NAME))
         };
 
-        // `threads` is there for its measured times, which a neighbor on the machine would spoil.
+        // `threads` is there for its measured times, which a neighbor on the machine would spoil,
+        // and `mpi` needs all its ranks.
         let is_timed =
-            |&at: &usize| self.compares_latencies || self.cases[at].engine == EngineKind::Threads;
+            |&at: &usize| self.compares_latencies || self.cases[at].engine != EngineKind::Pool;
         let (timed, untimed): (Vec<_>, Vec<_>) =
             (0..self.cases.len()).filter(|&at| summaries[at].is_none()).partition(is_timed);
         let to_tune: Vec<_> = timed
             .iter()
             .copied()
             .filter(|&at| self.cases[at].scenario.algorithm.needs_tuning())
+            .filter(|&at| self.cases[at].engine != EngineKind::Mpi)
             .collect();
         self.cases
             .iter()

@@ -138,8 +138,7 @@ impl Search<'_> {
         let [tunes_x, tunes_y] = self.tuned();
         if tunes_y {
             let mut simulation = Simulation::trial(self.plan, self.steps([0, 0]), self.seed)?;
-            self.eta_y =
-                simulation.agents()?.iter().map(|agent| agent.local.eta_y).reduce(f64::min);
+            self.eta_y = Some(simulation.steps()?.least.1);
         }
         let wide = (-4..=2).filter(|_| tunes_x).map(|step| [2 * OCTAVE * step, 0]);
         let mut best = self.best_of([0, 0], wide.collect())?;

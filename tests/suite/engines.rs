@@ -60,24 +60,24 @@ fn engines_workers_stops_and_repeats_give_the_same_bits() {
 }
 
 #[test]
-fn waves_through_many_blocks_give_the_bits_of_a_thread_each() {
-    for network in [
-        "topology = 'ring'",
-        "topology = { kind = 'torus', columns = 4 }",
-        "topology = 'scale-free'",
+fn waves_through_patches_give_the_bits_of_a_thread_each() {
+    for (topology, more) in [
+        ("ring", "algorithm.kind=dgta"),
+        ("ring", "algorithm.kind=dgda"),
+        ("ring", "network.gossip_steps=17"),
+        ("torus", "algorithm.kind=gt-eg"),
+        ("geometric", "algorithm.kind=dgta"),
+        ("scale-free", "algorithm.kind=dgta"),
+        ("torus", "links={ failure = 0.1, per_sample = '1ms' }"),
     ] {
-        let network = format!("network={{ {network}, agents = 600 }}");
-        let on = |engine: &[&str]| {
-            outcome(
-                &[&[&*network, "problem.dim=60", "algorithm.eta_x=0.001"], engine].concat(),
-                &[35, 2],
-            )
-        };
+        let network = format!("network={{ topology = '{topology}', agents = 400 }}");
+        let case = [&network, "problem.dim=24", "algorithm.eta_x=0.001", more];
+        let stretches = if more.contains("gossip") { [2, 1] } else { [35, 2] };
+        let on = |engine: &[&str]| outcome(&[&case, engine].concat(), &stretches);
         let expected = on(&["engine=threads"]);
-        assert!(
-            on(&["engine=pool", "workers=1"]) == expected
-                && on(&["engine=pool", "workers=3"]) == expected
-        );
+        for workers in ["workers=1", "workers=3"] {
+            assert!(on(&["engine=pool", workers]) == expected, "{case:?} {workers}");
+        }
     }
 }
 

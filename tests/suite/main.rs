@@ -8,12 +8,15 @@ mod engines;
 mod failures;
 mod gan;
 mod links;
+mod manual;
 mod math;
 mod methods;
 mod network;
 mod neural;
 mod privacy;
 mod problems;
+#[cfg(feature = "mpi")]
+mod ranks;
 mod recurrences;
 mod report;
 mod resume;

@@ -84,12 +84,6 @@ fn spawn(sandbox: &Sandbox, line: &str, overrides: &[&str]) -> Child {
     sandbox.command(line, overrides).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
 }
 
-fn wait_for(sandbox: &Sandbox, file: &str) {
-    while !sandbox.path(file).exists() {
-        std::thread::sleep(Duration::from_millis(1));
-    }
-}
-
 #[test]
 fn a_kill_at_any_moment_loses_and_doubles_no_row() {
     for (sweep, folder) in [(&[][..], "."), (&["sweep.seed=[1, 2, 3]"], "003-3")] {
@@ -114,7 +108,7 @@ fn a_signal_saves_the_run_and_a_second_process_is_refused() {
     for signal in ["INT", "TERM"] {
         let (sandbox, endless) = (Sandbox::new(), ["rounds=1e12", "measure.every=1000"]);
         let child = spawn(&sandbox, "run base.toml --out out", &endless);
-        wait_for(&sandbox, "out/metrics.csv");
+        sandbox.wait_for("out/metrics.csv");
         let second = sandbox.run("run base.toml --out out --resume", &endless);
         std::process::Command::new("sh")
             .args(["-c", &format!("kill -{signal} {0}; kill -{signal} {0}", child.id())])

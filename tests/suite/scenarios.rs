@@ -1,6 +1,6 @@
 //! Scenario files: what is accepted, and how the rest is refused.
 
-use saddlestep::scenario::{Draft, Registry, SHIPPED, Scenario};
+use saddlestep::scenario::Draft;
 
 use crate::support::*;
 
@@ -99,50 +99,6 @@ fn rows_fall_on_the_grid_and_close_in_on_a_target() {
     let [exact, default] = [rounds(&[target[0], target[1], "measure.every=1"]), rounds(&target)]
         .map(|rounds| *rounds.last().unwrap());
     assert!(exact > 200 && (exact..=exact + exact / 50).contains(&default), "{exact} {default}");
-}
-
-#[test]
-fn every_shipped_scenario_is_in_the_folder_and_expands() {
-    let files = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/scenarios")).unwrap();
-    assert_eq!(files.count(), SHIPPED.len());
-    for shipped in SHIPPED {
-        for (_, draft) in Draft::open(shipped.name.as_ref()).unwrap().expand().unwrap() {
-            draft.resolve(&Registry::default()).unwrap();
-        }
-    }
-}
-
-#[test]
-fn the_docs_name_every_key_of_the_schema() {
-    fn keys(schema: &serde_json::Value, found: &mut Vec<String>) {
-        found.extend(
-            schema["properties"]
-                .as_object()
-                .into_iter()
-                .flat_map(|properties| properties.keys().cloned()),
-        );
-        let inner =
-            schema["properties"].as_object().into_iter().flat_map(|properties| properties.values());
-        inner
-            .chain(schema["anyOf"].as_array().into_iter().flatten())
-            .for_each(|inner| keys(inner, found));
-    }
-    let pages = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/docs")).unwrap();
-    let docs: String =
-        pages.flat_map(|page| std::fs::read_to_string(page.unwrap().path())).collect();
-    let mut found = Vec::new();
-    keys(&Scenario::schema(&Registry::default()), &mut found);
-    assert!(
-        ["heterogeneity", "alpha", "batch", "latency"]
-            .iter()
-            .all(|key| found.contains(&key.to_string()))
-    );
-    found.retain(|key| {
-        ![format!("`{key}`"), format!("`{key} ="), format!(" {key} ="), format!("[{key}]")]
-            .iter()
-            .any(|form| docs.contains(form))
-    });
-    assert_eq!(found, [""; 0]);
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
+use std::time::{Duration, Instant};
 
 use saddlestep::input::InputError;
 use saddlestep::measure::Row;
@@ -226,6 +227,14 @@ impl Sandbox {
 
     pub fn read(&self, name: &str) -> Vec<u8> {
         std::fs::read(self.path(name)).unwrap()
+    }
+
+    pub fn wait_for(&self, name: &str) {
+        let deadline = Instant::now() + Duration::from_secs(200);
+        while !self.path(name).exists() {
+            assert!(Instant::now() < deadline, "{name} was never written");
+            std::thread::sleep(Duration::from_millis(1));
+        }
     }
 
     pub fn json(&self, name: &str) -> serde_json::Value {

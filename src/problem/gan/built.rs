@@ -179,7 +179,7 @@ impl Problem for Built {
         ))
     }
 
-    fn picture(&self, x_mean: &Vector, _: &[&Vector]) -> Option<Picture> {
+    fn picture(&self, x_mean: &Vector, _: &dyn Fn(usize) -> Vector) -> Option<Picture> {
         let image_shape = match &self.reals {
             Reals::Data(shards) => Picture::showable(shards.image_shape()),
             Reals::Mixture(..) => None,

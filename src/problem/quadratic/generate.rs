@@ -4,9 +4,8 @@ use faer::{Col, Mat, Scale};
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
-use super::packed::Packed;
+use super::packed;
 use super::terms::{self, Instance, Terms};
-use crate::input::{InputError, memory};
 use crate::math::random::{Stream, stream};
 use crate::math::tree_sum;
 
@@ -40,12 +39,11 @@ fn normal(rows: usize, columns: usize, stream: &mut Stream) -> Mat<f64> {
 
 impl Recipe {
     pub(super) fn bytes(&self, agents: usize) -> u64 {
-        (0..agents).map(|agent| Packed::bytes(self.dim, self.dual_dim(agent))).sum()
+        (0..agents).map(|agent| packed::bytes(self.dim, self.dual_dim(agent))).sum()
     }
 
-    pub(super) fn generate(&self, agents: usize, seed: u64) -> Result<Generated, InputError> {
+    pub(super) fn generate(&self, agents: usize, seed: u64) -> Generated {
         let (dim, widest) = (self.dim, self.dual_dims.iter().copied().max().unwrap_or(0));
-        memory::check("the problem", self.bytes(agents))?;
 
         // Eigenvalues spread evenly over [0.5, 1], in a random basis.
         let mut common = stream(seed, "quadratic common", 0);
@@ -70,7 +68,7 @@ impl Recipe {
         if let Some(kappa) = self.kappa {
             instance.choose_mu(kappa);
         }
-        Ok(instance)
+        instance
     }
 
     fn dual_dim(&self, agent: usize) -> usize {

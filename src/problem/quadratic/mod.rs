@@ -4,25 +4,28 @@ mod file;
 mod generate;
 mod minimum;
 mod packed;
+mod saddle;
 mod terms;
 
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
-use rand::RngExt;
-use rand_distr::StandardNormal;
-
 use super::shared::Isotropic;
-use super::{Constants, Context, Draw, DualSpace, Objective, Problem, ProblemKind, Query, SharedY};
+use super::{Constants, Context, Objective, Problem, ProblemKind, SharedY};
 use crate::input::form::{Choice, Count, File, Flag, List, Number};
 use crate::input::{InputError, Keys};
-use crate::math::{Set, Vector};
+use crate::math::Set;
 use generate::Recipe;
-use packed::Packed;
+use saddle::Extras;
 use terms::Instance;
 
 /// The largest length of x or y. An agent's matrices then take about 1.2 GB.
 const MAX_DIM: usize = 10_000;
+
+/// A row of measures takes four gradients, and streams the agents twice more.
+const ROW_COST: f64 = 12.0;
+/// Below this size, all the default rows together take less time than writing the report.
+const QUICK_BYTES: u64 = 1 << 20;
 
 /// The keys of `kind = "quadratic"`.
 #[derive(Debug, Clone)]
@@ -91,7 +94,7 @@ impl ProblemKind for Quadratic {
     fn build(&self, context: &Context<'_>) -> Result<Box<dyn Problem>, InputError> {
         let instance: Box<dyn Instance> = match &self.file {
             Some(path) => Box::new(file::read(path, context.agents)?),
-            None => Box::new(self.recipe.generate(context.agents, context.seed)?),
+            None => Box::new(self.recipe.generate(context.agents, context.seed)),
         };
         Ok(Box::new(Built {
             shared_y: self.shared_y.then(|| self.share(&*instance)).transpose()?,
@@ -140,7 +143,7 @@ impl Problem for Built {
         let terms = self.instance.terms(agent);
         let set = self.sets[agent % self.sets.len()];
         let start = self.instance.start(agent).map(|x| x.to_vec().into());
-        Box::new(Saddle { packed: Packed::new(&terms), set, noise: self.noise, start })
+        saddle::new(&terms, Extras { set, noise: self.noise, start })
     }
 
     fn shared_y(&self) -> Option<&dyn SharedY> {
@@ -148,7 +151,12 @@ impl Problem for Built {
     }
 
     fn bytes(&self, agent: usize, _: Option<usize>) -> Option<u64> {
-        Some(Packed::bytes(self.dim(), self.instance.dual_dim(agent)))
+        Some(packed::bytes(self.dim(), self.instance.dual_dim(agent)))
+    }
+
+    fn row_cost(&self, _: Option<usize>) -> f64 {
+        let bytes = self.instance.agents() as u64 * self.bytes(0, None).unwrap_or(0);
+        if bytes > QUICK_BYTES { ROW_COST } else { 0.0 }
     }
 
     fn phi_min(&self) -> Option<f64> {
@@ -157,75 +165,5 @@ impl Problem for Built {
 
     fn constants(&self) -> Option<Constants> {
         Some(*self.constants.get_or_init(|| terms::constants(&*self.instance)))
-    }
-}
-
-/// One agent's function.
-struct Saddle {
-    packed: Packed,
-    set: Set,
-    noise: f64,
-    start: Option<Box<[f64]>>,
-}
-
-impl Saddle {
-    /// Both exact gradients, in new vectors.
-    fn gradients(&self, x: &Vector, y: &Vector) -> (Vector, Vector) {
-        let (mut h, mut k) = (x.zeros_like(), y.zeros_like());
-        self.packed.gradient(x, y, &mut h, &mut k);
-        (h, k)
-    }
-}
-
-impl Objective for Saddle {
-    fn dual(&self) -> DualSpace {
-        DualSpace::new(self.packed.linear_terms().1.len(), self.set)
-    }
-
-    /// For a quadratic, `f(z) = zᵀ(∇f(z) + ∇f(0))/2`.
-    fn value(&self, x: &Vector, y: &Vector) -> f64 {
-        let half = |z: &Vector, gradient: &Vector, linear: &[f64]| {
-            let slopes = gradient.entries::<f64>().iter().zip(linear);
-            (z.entries::<f64>().iter().zip(slopes))
-                .map(|(z, (here, zero))| z * (here + zero))
-                .sum::<f64>()
-                / 2.0
-        };
-        let ((h, k), (a, c)) = (self.gradients(x, y), self.packed.linear_terms());
-        half(x, &h, a) + half(y, &k, c)
-    }
-
-    fn gradient(&self, query: Query<'_>, h: &mut Vector, k: &mut Vector) {
-        self.packed.gradient(query.x, query.y, h, k);
-        if let Some(draw) = query.draw {
-            add_noise(h, k, self.noise, draw);
-        }
-    }
-
-    fn concavity(&self, _: Option<usize>) -> f64 {
-        self.packed.mu()
-    }
-
-    fn start(&self, x: &mut Vector) {
-        if let Some(start) = &self.start {
-            x.entries_mut().copy_from_slice(start);
-        }
-    }
-
-    /// `ŷ = Proj((Bᵀx + c)/μ)`, and `Bᵀx + c` is the gradient at y = 0.
-    fn maximize(&self, x: &Vector, y: &mut Vector) -> bool {
-        y.entries_mut().fill(0.0f64);
-        y.set([(1.0 / self.packed.mu(), &self.gradients(x, y).1)]);
-        self.set.project(y);
-        true
-    }
-}
-
-/// Adds to `(h, k)` a normal vector whose mean squared length is `σ²/batch`.
-#[inline(never)]
-fn add_noise(h: &mut Vector, k: &mut Vector, sigma: f64, draw: &mut Draw) {
-    let scale = sigma / (draw.size as f64 * (h.len() + k.len()) as f64).sqrt();
-    for entry in h.entries_mut::<f64>().iter_mut().chain(k.entries_mut()) {
-        *entry += scale * draw.stream.sample::<f64, _>(StandardNormal);
     }
 }

@@ -5,21 +5,25 @@
 //! in the order of use: panels of four columns, one SIMD register of rows at a time.
 
 use bytemuck::{cast_slice, cast_slice_mut};
-use pulp::{Arch, Simd, WithSimd};
+use pulp::{Simd, WithSimd};
 
 use super::terms::Terms;
-use crate::math::{Lane, Lanes, Precision, Vector};
+use crate::math::{Lane, Lanes, Precision};
 
-const PANEL: usize = 4;
+pub(super) const PANEL: usize = 4;
 const TILE: usize = 8;
+/// For `DIM`: the size is known only at run time.
+pub(super) const ANY: usize = 0;
 
-pub(super) struct Packed {
+/// One agent's coefficients, for the instructions `S`. `DIM` is the length of x in whole panels,
+/// or [`ANY`]. With a constant size, the loops over rows unroll and h stays in registers.
+pub(super) struct Packed<S, const DIM: usize> {
     /// `a`, then `c`, each padded to whole lanes; then the panels of A and of B.
     lanes: Lanes,
     mu: f64,
     dim: u32,
     dual_dim: u32,
-    arch: Arch,
+    simd: S,
 }
 
 /// The rows that are kept of the panel of A that starts at `column`: down to the end of its tile.
@@ -28,53 +32,46 @@ fn kept_rows(column: usize, dim: usize) -> usize {
     (column / TILE * TILE + TILE).min(dim)
 }
 
-impl Packed {
-    pub(super) fn new(terms: &Terms) -> Self {
-        struct Width;
-        impl WithSimd for Width {
-            type Output = usize;
-            fn with_simd<S: Simd>(self, _: S) -> usize {
-                S::F64_LANES
+/// About how many bytes an agent's coefficients take, with y and its gradient.
+pub(super) fn bytes(dim: usize, dual_dim: usize) -> u64 {
+    let [dim, dual_dim] = [dim, dual_dim].map(|len| len.next_multiple_of(PANEL) as u64);
+    8 * (dim * (dim + TILE as u64) / 2 + dim * dual_dim + dim + 3 * dual_dim)
+}
+
+/// The lanes of a [`Packed`] for registers of `width` entries.
+fn pack(terms: &Terms, width: usize) -> Lanes {
+    let (dim, dual_dim) = (terms.a.len(), terms.c.len());
+    let padded = |len| Precision::Double.padded(len);
+    let of_a =
+        (0..dim).step_by(PANEL).map(|column| (&terms.curvature, column, kept_rows(column, dim)));
+    let panels =
+        of_a.chain((0..dual_dim).step_by(PANEL).map(|column| (&terms.coupling, column, dim)));
+    let panel_len = |rows: usize| PANEL * rows.next_multiple_of(width.max(PANEL));
+
+    let mut start = padded(dim) + padded(dual_dim);
+    let len = start + panels.clone().map(|(_, _, rows)| panel_len(rows)).sum::<usize>();
+    let mut lanes = Lanes::zeros(Precision::Double.lanes(len));
+    let entries: &mut [f64] = cast_slice_mut(&mut lanes);
+    entries[..dim].copy_from_slice(&terms.a);
+    entries[padded(dim)..][..dual_dim].copy_from_slice(&terms.c);
+    let shift = width.ilog2();
+    for (matrix, first, rows) in panels {
+        for column in first..(first + PANEL).min(matrix.ncols()) {
+            for (row, &value) in matrix.col_as_slice(column)[..rows].iter().enumerate() {
+                let register = (row >> shift) * PANEL + column - first;
+                entries[start + (register << shift) + (row & (width - 1))] = value;
             }
         }
-        let arch = Arch::new();
-        Self::for_width(terms, arch, arch.dispatch(Width))
+        start += panel_len(rows);
     }
+    lanes
+}
 
-    fn for_width(terms: &Terms, arch: Arch, width: usize) -> Self {
-        let (dim, dual_dim) = (terms.a.len(), terms.c.len());
-        let padded = |len| Precision::Double.padded(len);
-        let of_a = (0..dim)
-            .step_by(PANEL)
-            .map(|column| (&terms.curvature, column, kept_rows(column, dim)));
-        let panels =
-            of_a.chain((0..dual_dim).step_by(PANEL).map(|column| (&terms.coupling, column, dim)));
-        let panel_len = |rows: usize| PANEL * rows.next_multiple_of(width.max(PANEL));
-
-        let mut start = padded(dim) + padded(dual_dim);
-        let len = start + panels.clone().map(|(_, _, rows)| panel_len(rows)).sum::<usize>();
-        let mut lanes = Lanes::zeros(Precision::Double.lanes(len));
-        let entries: &mut [f64] = cast_slice_mut(&mut lanes);
-        entries[..dim].copy_from_slice(&terms.a);
-        entries[padded(dim)..][..dual_dim].copy_from_slice(&terms.c);
-        for (matrix, first, rows) in panels {
-            for column in first..(first + PANEL).min(matrix.ncols()) {
-                for (register, values) in
-                    matrix.col_as_slice(column)[..rows].chunks(width).enumerate()
-                {
-                    let at = start + (register * PANEL + column - first) * width;
-                    entries[at..at + values.len()].copy_from_slice(values);
-                }
-            }
-            start += panel_len(rows);
-        }
-        Self { lanes, mu: terms.mu, dim: dim as u32, dual_dim: dual_dim as u32, arch }
-    }
-
-    /// About how many bytes this takes, with y and its gradient.
-    pub(super) fn bytes(dim: usize, dual_dim: usize) -> u64 {
-        let [dim, dual_dim] = [dim, dual_dim].map(|len| Precision::Double.padded(len) as u64);
-        8 * (dim * (dim + TILE as u64) / 2 + dim * dual_dim + dim + 3 * dual_dim)
+impl<S: Simd, const DIM: usize> Packed<S, DIM> {
+    pub(super) fn new(terms: &Terms, simd: S) -> Self {
+        let (dim, dual_dim) = (terms.a.len() as u32, terms.c.len() as u32);
+        debug_assert!(DIM == ANY || DIM == terms.a.len().next_multiple_of(PANEL));
+        Self { lanes: pack(terms, S::F64_LANES), mu: terms.mu, dim, dual_dim, simd }
     }
 
     pub(super) fn mu(&self) -> f64 {
@@ -87,54 +84,25 @@ impl Packed {
         (&a[..self.dim as usize], &c[..self.dual_dim as usize])
     }
 
+    /// `h = Ax + By + a` and `k = Bᵀx − μy + c`. The padding of `k` must be zero.
     #[inline(always)]
-    pub(super) fn gradient(&self, x: &Vector, y: &Vector, h: &mut Vector, k: &mut Vector) {
-        self.arch.dispatch(Pass { packed: self, x, y, h, k });
+    pub(super) fn gradient(&self, x: &[Lane], y: &[Lane], h: &mut [Lane], k: &mut [Lane]) {
+        self.simd.vectorize(Pass { packed: self, x, y, h, k });
     }
-}
 
-struct Pass<'a> {
-    packed: &'a Packed,
-    x: &'a Vector,
-    y: &'a Vector,
-    h: &'a mut Vector,
-    k: &'a mut Vector,
-}
-
-impl WithSimd for Pass<'_> {
-    type Output = ();
-
+    /// `dim` and `dual_dim` are rounded up to whole panels.
     #[inline(always)]
-    fn with_simd<S: Simd>(self, simd: S) {
-        let Self { packed, x, y, h, k } = self;
-        let (x, y, h, k) = (x.lanes(), y.lanes(), h.lanes_mut(), k.lanes_mut());
-        // With a constant size, the loops over rows unroll and h stays in registers.
-        match (packed.dim as usize).next_multiple_of(PANEL) {
-            4 => h.copy_from_slice(&packed.pass(simd, 4, x, y, [Lane::ZERO; 1], k)),
-            8 => h.copy_from_slice(&packed.pass(simd, 8, x, y, [Lane::ZERO; 1], k)),
-            12 => h.copy_from_slice(&packed.pass(simd, 12, x, y, [Lane::ZERO; 2], k)),
-            16 => h.copy_from_slice(&packed.pass(simd, 16, x, y, [Lane::ZERO; 2], k)),
-            dim => _ = packed.pass(simd, dim, x, y, h, k),
-        }
-    }
-}
-
-impl Packed {
-    /// Fills `k` and returns `out`, filled with h. `dim` is rounded up to whole panels.
-    #[inline(always)]
-    fn pass<S: Simd, H: AsMut<[Lane]>>(
+    fn pass(
         &self,
-        simd: S,
-        dim: usize,
-        x: &[Lane],
-        y: &[Lane],
-        mut out: H,
-        k: &mut [Lane],
-    ) -> H {
-        let lanes = Precision::Double.lanes(dim);
-        let (x, h) = (&x[..lanes], &mut out.as_mut()[..lanes]);
+        (dim, dual_dim): (usize, usize),
+        (x, y): (&[Lane], &[Lane]),
+        (h, k): (&mut [Lane], &mut [Lane]),
+    ) {
+        let simd = self.simd;
+        let [lanes, dual_lanes] = [Precision::Double.lanes(dim), Precision::Double.lanes(dual_dim)];
+        let (x, h, y, k) = (&x[..lanes], &mut h[..lanes], &y[..dual_lanes], &mut k[..dual_lanes]);
         let (a, rest) = self.lanes.split_at(lanes);
-        let (c, panels) = rest.split_at(y.len());
+        let (c, panels) = rest.split_at(dual_lanes);
         let mut panels: &[[S::f64s; PANEL]] = cast_slice::<_, S::f64s>(panels).as_chunks().0;
         let x_rows: &[S::f64s] = cast_slice(x);
         let registers = |rows: usize| rows.div_ceil(S::F64_LANES);
@@ -145,30 +113,52 @@ impl Packed {
             let (panel, rest) = panels.split_at(registers(kept_rows(column, dim)));
             let (above, diagonal) = panel.split_at(registers(column / TILE * TILE));
             panels = rest;
-            apply(
-                simd,
-                diagonal,
-                factors,
-                &x_rows[above.len()..],
-                &mut cast_slice_mut(h)[above.len()..],
-            );
+            let below = above.len()..;
+            apply(simd, diagonal, factors, &x_rows[below.clone()], &mut cast_slice_mut(h)[below]);
             if !above.is_empty() {
                 let mirrored = apply(simd, above, factors, x_rows, cast_slice_mut(h));
                 let target = &mut cast_slice_mut::<_, [f64; PANEL]>(h)[index];
                 *target = std::array::from_fn(|entry| target[entry] + mirrored[entry]);
             }
         }
-        let targets =
-            &mut cast_slice_mut::<_, [f64; PANEL]>(k)[..(self.dual_dim as usize).div_ceil(PANEL)];
-        for ((target, factors), c) in targets.iter_mut().zip(fours(y)).zip(fours(c)) {
+        for index in 0..dual_dim / PANEL {
+            let (factors, c) = (&fours(y)[index], &fours(c)[index]);
             let (panel, rest) = panels.split_at(registers(dim));
             panels = rest;
             let mirrored = apply(simd, panel, factors, x_rows, cast_slice_mut(h));
-            *target = std::array::from_fn(|entry| {
+            cast_slice_mut::<_, [f64; PANEL]>(k)[index] = std::array::from_fn(|entry| {
                 mirrored[entry] + (c[entry] - self.mu * factors[entry])
             });
         }
-        out
+    }
+}
+
+struct Pass<'a, S, const DIM: usize> {
+    packed: &'a Packed<S, DIM>,
+    x: &'a [Lane],
+    y: &'a [Lane],
+    h: &'a mut [Lane],
+    k: &'a mut [Lane],
+}
+
+impl<S: Simd, const DIM: usize> WithSimd for Pass<'_, S, DIM> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<Same: Simd>(self, _: Same) {
+        let Self { packed, x, y, h, k } = self;
+        let dual_dim = (packed.dual_dim as usize).next_multiple_of(PANEL);
+        if DIM == ANY {
+            let dim = (packed.dim as usize).next_multiple_of(PANEL);
+            return packed.pass((dim, dual_dim), (x, y), (h, k));
+        }
+        let mut registers = [Lane::ZERO; 3];
+        if dual_dim == DIM {
+            packed.pass((DIM, DIM), (x, y), (&mut registers, k));
+        } else {
+            packed.pass((DIM, dual_dim), (x, y), (&mut registers, k));
+        }
+        h.copy_from_slice(&registers[..Precision::Double.lanes(DIM)]);
     }
 }
 
@@ -190,10 +180,10 @@ fn apply<S: Simd>(
     let [f2, f3] = [simd.splat_f64s(factors[2]), simd.splat_f64s(factors[3])];
     let mut dots = [simd.splat_f64s(0.0); PANEL];
     for ((columns, &x), h) in panel.iter().zip(x).zip(h) {
-        // Two short chains, since `h` is on the critical path.
-        let left = simd.mul_add_e_f64s(columns[0], f0, simd.mul_f64s(columns[1], f1));
-        let right = simd.mul_add_e_f64s(columns[2], f2, simd.mul_f64s(columns[3], f3));
-        *h = simd.add_f64s(*h, simd.add_f64s(left, right));
+        // Summed apart from `h`, so that one panel need not wait for the last.
+        let half = simd.mul_add_e_f64s(columns[1], f1, simd.mul_f64s(columns[0], f0));
+        let sum = simd.mul_add_e_f64s(columns[3], f3, simd.mul_add_e_f64s(columns[2], f2, half));
+        *h = simd.add_f64s(*h, sum);
         for column in 0..PANEL {
             dots[column] = simd.mul_add_e_f64s(columns[column], x, dots[column]);
         }
@@ -214,21 +204,20 @@ mod tests {
     use super::super::generate::Recipe;
     use super::super::terms::Instance;
     use super::*;
+    use crate::math::Vector;
 
-    fn matches_faer(simd: impl Simd, width: usize) {
-        for (dim, dual_dim) in
-            [(1, 0), (1, 1), (3, 5), (8, 8), (9, 4), (14, 2), (17, 23), (24, 3), (25, 1), (100, 10)]
-        {
+    fn matches_faer<const DIM: usize>(simd: impl Simd, sizes: &[(usize, usize)]) {
+        for &(dim, dual_dim) in sizes {
             let recipe =
                 Recipe { dim, dual_dims: vec![dual_dim], heterogeneity: 2.0, kappa: Some(3.0) };
-            let terms = recipe.generate(3, 7).unwrap().terms(1);
+            let terms = recipe.generate(3, 7).terms(1);
             let ramp =
                 |len: usize| (0..len).map(|index| (index as f64 + 0.5).sin()).collect::<Vec<_>>();
             let [x, y] =
                 [dim, dual_dim].map(|len| Vector::from_values(&ramp(len), Precision::Double));
             let (mut h, mut k) = (x.clone(), y.clone());
-            let packed = Packed::for_width(&terms, Arch::Scalar, width);
-            simd.vectorize(Pass { packed: &packed, x: &x, y: &y, h: &mut h, k: &mut k });
+            let packed = Packed::<_, DIM>::new(&terms, simd);
+            packed.gradient(x.lanes(), y.lanes(), h.lanes_mut(), k.lanes_mut());
 
             let [x, y, a, c] =
                 [x.entries(), y.entries(), &terms.a, &terms.c].map(ColRef::<f64>::from_slice);
@@ -246,11 +235,21 @@ mod tests {
         }
     }
 
+    fn matches_at_every_size(simd: impl Simd) {
+        matches_faer::<4>(simd, &[(1, 0), (1, 1), (3, 5)]);
+        matches_faer::<8>(simd, &[(8, 8), (5, 30)]);
+        matches_faer::<12>(simd, &[(9, 4), (9, 9)]);
+        matches_faer::<16>(simd, &[(14, 2), (16, 13)]);
+        matches_faer::<20>(simd, &[(17, 17), (17, 23)]);
+        matches_faer::<24>(simd, &[(24, 3), (21, 24)]);
+        matches_faer::<ANY>(simd, &[(3, 5), (25, 1), (100, 10)]);
+    }
+
     #[test]
     fn the_fused_gradient_matches_faer_at_every_simd_width() {
-        matches_faer(pulp::Scalar, 1);
-        matches_faer(pulp::Scalar128b, 2);
-        matches_faer(pulp::Scalar256b, 4);
-        matches_faer(pulp::Scalar512b, 8);
+        matches_at_every_size(pulp::Scalar);
+        matches_at_every_size(pulp::Scalar128b);
+        matches_at_every_size(pulp::Scalar256b);
+        matches_at_every_size(pulp::Scalar512b);
     }
 }

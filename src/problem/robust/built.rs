@@ -135,17 +135,18 @@ impl Problem for Built {
         })
     }
 
-    fn picture(&self, x_mean: &Vector, duals: &[&Vector]) -> Option<Picture> {
+    fn picture(&self, x_mean: &Vector, y: &dyn Fn(usize) -> Vector) -> Option<Picture> {
         let image_shape = Some(Picture::showable(self.shards.image_shape())?);
         let mut caption =
             "The training record that the adversary moved most, at each of a few agents."
                 .to_string();
         let most_moved = |agent: usize| {
-            let norms = duals[agent].norms_sq(self.shards.features()).enumerate();
+            let y = y(agent);
+            let norms = y.norms_sq(self.shards.features()).enumerate();
             let record = norms.max_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |most| most.0);
             let example = self.examples(self.shards.agent(agent), record..record + 1);
             let clean = self.image(example.features(), 0, &[]);
-            (clean.clone(), self.image(duals[agent], record, &clean))
+            (clean.clone(), self.image(&y, record, &clean))
         };
         let (clean, moved) = spaced(Picture::IMAGES, self.agents).map(most_moved).unzip();
         let mut groups = vec![("Training".into(), clean), ("Perturbed".into(), moved)];

@@ -54,8 +54,8 @@ pub fn section(results: &Results) -> Parts {
     let sentences = [
         Some("These times were measured on the machine that ran the simulation, and are no part of the modelled time.".into()),
         results.groups.iter().any(|group| group.runs.len() > 1).then(|| "Seeds are pooled.".into()),
-        results.runs().any(|run| run.summary.engine == "pool").then(|| {
-            "The pool engine times no messages or waits, and a sweep may run it beside other runs.".into()
+        results.runs().any(|run| run.summary.engine != "threads").then(|| {
+            "Only the threads engine times messages and waits, and a sweep may run the pool engine beside other runs.".into()
         }),
         shown.note,
     ];

@@ -1,0 +1,67 @@
+//! Each agent's block, and its place there.
+
+use super::Layout;
+use super::order::patches;
+use crate::network::Graph;
+
+/// The patches in a region, which is a patch of patches that the last-level cache holds.
+const REGION: usize = 64;
+
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Seat {
+    pub block: u32,
+    pub place: u32,
+}
+
+/// The agents of one block, by place: the rim, then the others in patches.
+pub(super) struct Roster {
+    pub numbers: Vec<u32>,
+    rim: usize,
+}
+
+impl Roster {
+    pub fn rim(&self) -> &[u32] {
+        &self.numbers[..self.rim]
+    }
+}
+
+pub(super) struct Seating {
+    pub rosters: Vec<Roster>,
+    /// By agent.
+    pub seats: Vec<Seat>,
+}
+
+impl Seating {
+    pub fn new(layout: &Layout, graph: &Graph) -> Self {
+        let mut seats = vec![Seat::default(); graph.agents()];
+        for (block, share) in (0..).zip(layout.shares()) {
+            share.iter().for_each(|&agent| seats[agent as usize].block = block);
+        }
+        let mut is_free = vec![false; graph.agents()];
+        let mut rosters = Vec::new();
+        for (block, share) in (0..).zip(layout.shares()) {
+            let is_on_rim = |&agent: &u32| {
+                let mut neighbors = graph.neighbors(agent as usize).iter();
+                share.len() == 1 || neighbors.any(|&other| seats[other as usize].block != block)
+            };
+            let (mut numbers, inner): (Vec<_>, Vec<_>) = share.iter().copied().partition(is_on_rim);
+            let rim = numbers.len();
+            match layout.patch.filter(|_| layout.here().contains(&(block as usize))) {
+                Some(size) => {
+                    let regions = patches(graph, &inner, REGION * size, &mut is_free);
+                    for region in regions.chunks(REGION * size) {
+                        numbers.extend(patches(graph, region, size, &mut is_free));
+                    }
+                }
+                None => numbers.extend(inner),
+            }
+            (0..).zip(&numbers).for_each(|(place, &agent)| seats[agent as usize].place = place);
+            rosters.push(Roster { numbers, rim });
+        }
+        Self { rosters, seats }
+    }
+
+    pub fn seat(&self, agent: u32) -> Seat {
+        self.seats[agent as usize]
+    }
+}
