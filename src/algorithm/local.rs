@@ -140,7 +140,7 @@ impl Local {
         if let Some(guard) = &self.guard {
             return guard.ledger.samples;
         }
-        self.gradients
-            * self.draw.as_ref().map_or(self.objective.records().max(1), |draw| draw.size) as u64
+        let each = self.draw.as_ref().map_or(self.objective.records().max(1), |draw| draw.size);
+        self.gradients.saturating_mul(each as u64)
     }
 }

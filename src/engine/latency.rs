@@ -11,6 +11,8 @@ use parking_lot::Mutex;
 
 /// Longer times count as this: a day, in nanoseconds.
 const LONGEST: u64 = 86_400_000_000_000;
+/// The length of the header in HdrHistogram's V2 encoding.
+const HEADER_BYTES: usize = 40;
 /// The samples that a thread gathers before it takes the shared lock.
 const BUFFER: usize = 128;
 
@@ -43,18 +45,24 @@ pub struct Latencies([Histogram<u64>; 4]);
 
 impl Default for Latencies {
     fn default() -> Self {
-        Self(Latency::ALL.map(|_| Histogram::new_with_bounds(1, LONGEST, 2).expect("valid bounds")))
+        Self(Latency::ALL.map(|_| Self::histogram()))
     }
 }
 
 impl Latencies {
     /// Each histogram in HdrHistogram's V2 encoding.
     pub(crate) fn encode(&self) -> [Vec<u8>; 4] {
-        self.0.each_ref().map(|histogram| {
-            let mut bytes = Vec::new();
-            V2Serializer::new().serialize(histogram, &mut bytes).expect("counts fit in 63 bits");
-            bytes
-        })
+        self.0.each_ref().map(Self::encode_one)
+    }
+
+    fn histogram() -> Histogram<u64> {
+        Histogram::new_with_bounds(1, LONGEST, 2).expect("valid bounds")
+    }
+
+    fn encode_one(histogram: &Histogram<u64>) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        V2Serializer::new().serialize(histogram, &mut bytes).expect("counts fit in 63 bits");
+        bytes
     }
 
     /// Adds the samples of `other`.
@@ -64,10 +72,21 @@ impl Latencies {
         }
     }
 
-    /// Adds the samples of an encoded histogram.
+    /// Adds the samples of a histogram that [`encode`](Self::encode) could have written.
     pub(crate) fn add_encoded(&mut self, latency: Latency, mut bytes: &[u8]) -> io::Result<()> {
-        let other = Deserializer::new().deserialize::<u64, _>(&mut bytes);
-        self[latency].add(other.map_err(io::Error::other)?).map_err(io::Error::other)
+        // The library allocates whatever the header asks for: a cookie, the length of the counts,
+        // and the range.
+        let mut expected = Self::encode_one(&Self::histogram());
+        expected.truncate(HEADER_BYTES);
+        let counts = bytes.len().saturating_sub(HEADER_BYTES) as u32;
+        expected[4..8].copy_from_slice(&counts.to_be_bytes());
+        let other =
+            bytes.starts_with(&expected).then(|| Deserializer::new().deserialize(&mut bytes));
+        let fits =
+            |other: &Histogram<u64>| other.len().saturating_add(self[latency].len()) < 1 << 62;
+        let other = other.and_then(Result::ok).filter(fits);
+        let added = other.and_then(|other| self[latency].add(other).ok());
+        added.ok_or_else(|| io::Error::other("a histogram is out of range"))
     }
 }
 

@@ -45,6 +45,12 @@ impl Clock {
         }
     }
 
+    /// Whether a clock that was read from a file stands at `round`, with no count above `most`.
+    pub(crate) fn is_at(&self, round: u64, most: u64) -> bool {
+        let mut counts = self.stepped.traffic.as_flattened().iter();
+        self.rounds == round && self.stepped.rounds <= round && counts.all(|&count| count <= most)
+    }
+
     /// The latest clock.
     pub fn seconds(&mut self, on: &Deployment, schedule: &Schedule) -> f64 {
         self.parts(on, schedule).map(|(times, ledger)| times as f64 * ledger.seconds).sum()

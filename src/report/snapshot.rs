@@ -1,10 +1,11 @@
 //! What a run leaves at its end: `final.npz` and `latency.hlog`.
 
-use std::io;
+use std::io::{self, Read};
 use std::path::Path;
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
+use flate2::read::ZlibDecoder;
 use hdrhistogram::serialization::V2DeflateSerializer;
 use hdrhistogram::serialization::interval_log::{
     IntervalLogIterator, IntervalLogWriterBuilder, LogEntry, Tag,
@@ -20,6 +21,9 @@ use crate::input::text::read_bytes;
 pub const FINAL_STATE: &str = "final.npz";
 /// The name of the histograms in a run's folder.
 pub const LATENCY_LOG: &str = "latency.hlog";
+
+/// Far more than the counts of one of our histograms can take.
+const MAX_HISTOGRAM_BYTES: u64 = 1 << 20;
 
 /// An array's shape, and its entries row by row.
 pub type Array = (Vec<usize>, Vec<f64>);
@@ -75,7 +79,13 @@ pub(super) fn add_latency_log(folder: &Path, latencies: &mut Latencies) -> Resul
         let tag = interval.tag()?;
         let latency = Latency::ALL.into_iter().find(|latency| latency.name() == tag.as_str())?;
         let encoded = BASE64_STANDARD.decode(interval.encoded_histogram()).ok()?;
-        latencies.add_encoded(latency, &encoded).ok()
+        // A cookie and a length, then the plain encoding in zlib's format.
+        let mut plain = Vec::new();
+        ZlibDecoder::new(encoded.get(8..)?)
+            .take(MAX_HISTOGRAM_BYTES)
+            .read_to_end(&mut plain)
+            .ok()?;
+        latencies.add_encoded(latency, &plain).ok()
     };
     let added = IntervalLogIterator::new(&log).try_for_each(|entry| add(entry.ok()?));
     added.ok_or_else(|| InputError::in_file(&path, "this file is damaged"))

@@ -160,5 +160,7 @@ fn read_header(file: &mut BufReader<File>) -> io::Result<Header> {
     ensure(u32::from_le_bytes(read_array(file)?) == crc, "its checksum does not match")?;
     file.rewind()?;
     read_version(file)?;
-    Ok(serde_json::from_slice(&read_part(file)?)?)
+    let header: Header = serde_json::from_slice(&read_part(file)?)?;
+    ensure(header.progress.is_possible(), "a count is out of range")?;
+    Ok(header)
 }

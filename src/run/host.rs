@@ -116,7 +116,8 @@ impl Host {
     /// Puts its agents into their saved state, which is that after `rounds`.
     pub fn restore(&mut self, rounds: u64, file: &mut impl Read) -> io::Result<()> {
         self.engine.resume(rounds);
-        self.engine.held().try_for_each(|agent| parts::read_agent(self.state(agent), file))
+        let count = self.count;
+        self.engine.held().try_for_each(|agent| parts::read_agent(self.state(agent), count, file))
     }
 }
 

@@ -10,19 +10,29 @@ use bytemuck::{bytes_of_mut, cast_slice_mut};
 use crate::algorithm::State;
 use crate::math::{Vector, with_real};
 
+/// No run counts this far, and a count up to it has room to go on.
+pub(super) const MAX_COUNT: u64 = 1 << 62;
+
 pub(super) fn write_agent(mut state: State<'_>, out: &mut impl Write) -> io::Result<()> {
     visit_numbers(&mut state, |bytes| write_part(out, bytes))?;
     (state.local.draw.iter())
         .try_for_each(|draw| write_part(out, &serde_json::to_vec(&draw.stream)?))
 }
 
-pub(super) fn read_agent(mut state: State<'_>, file: &mut impl Read) -> io::Result<()> {
+/// Reads one of so many `agents`.
+pub(super) fn read_agent(
+    mut state: State<'_>,
+    agents: usize,
+    file: &mut impl Read,
+) -> io::Result<()> {
     visit_numbers(&mut state, |bytes| {
         let len = u64::from_le_bytes(read_array(file)?);
         ensure(len == bytes.len() as u64, "its agents have other sizes")?;
         file.read_exact(bytes)
     })?;
-    let records = state.local.objective.records();
+    let (records, most) = (state.local.objective.records(), MAX_COUNT / agents as u64);
+    let (gradients, samples) = (state.local.gradients, state.local.samples());
+    ensure(gradients.max(samples) <= most, "a count is out of range")?;
     let Some(draw) = &mut state.local.draw else { return Ok(()) };
     draw.stream = serde_json::from_slice(&read_part(file)?)?;
     ensure(draw.records.iter().all(|&record| (record as usize) < records), "a draw is out of range")

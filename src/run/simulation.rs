@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 
 use super::agents::Agents;
+use super::parts::MAX_COUNT;
 use super::{Plan, RunError};
 use crate::algorithm::{AgentPanic, Steps, View};
 use crate::engine::{EngineError, Latencies, Traffic};
@@ -49,6 +50,16 @@ pub(super) struct Progress {
     /// Set by the first measure.
     health: Option<Health>,
     tally: Tally,
+}
+
+impl Progress {
+    /// Whether a run could have come to this.
+    pub fn is_possible(&self) -> bool {
+        let Self { traffic, crossed, wall, .. } = self;
+        let counts =
+            [traffic.messages, traffic.bytes, crossed.messages, crossed.bytes, wall.as_secs()];
+        counts.iter().all(|&count| count <= MAX_COUNT) && self.clock.is_at(self.round, MAX_COUNT)
+    }
 }
 
 /// One row, and what the observer has to say about it.

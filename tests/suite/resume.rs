@@ -173,6 +173,48 @@ fn what_cannot_be_resumed_is_refused_by_name_and_left_as_it_is() {
         .ok("run base.toml --out out --resume", &[robust[0], "data.file=moved.csv", "rounds=60"]);
 }
 
+#[test]
+fn a_checkpoint_with_a_right_checksum_and_impossible_counts_is_refused() {
+    let sandbox = Sandbox::new();
+    let case = ["algorithm.kind=dsgta", "algorithm.batch=3"];
+    sandbox.ok("run base.toml --out out", &case);
+    let saved = sandbox.read("out/checkpoint.bin");
+    let (opening, mut rest) = saved[..saved.len() - 4].split_at(26);
+    let mut parts = Vec::new();
+    while let Some((len, after)) = rest.split_first_chunk() {
+        let part;
+        (part, rest) = after.split_at(u64::from_le_bytes(*len) as usize);
+        parts.push(part.to_vec());
+    }
+    let resume = |at: usize, part: Vec<u8>| {
+        let (mut parts, mut file) = (parts.clone(), opening.to_vec());
+        parts[at] = part;
+        parts
+            .iter()
+            .for_each(|it| file.extend([&(it.len() as u64).to_le_bytes(), &it[..]].concat()));
+        file.extend(crc32fast::hash(&file).to_le_bytes());
+        sandbox.write("out/checkpoint.bin", file);
+        sandbox.run("run base.toml --out out --resume", &[case[0], case[1], "rounds=50"])
+    };
+    let header = |pointer: &str, value: u64| {
+        let mut header: serde_json::Value = serde_json::from_slice(&parts[0]).unwrap();
+        *header.pointer_mut(pointer).unwrap() = value.into();
+        (0, serde_json::to_vec(&header).unwrap())
+    };
+    for (at, part) in [
+        header("/progress/traffic/bytes", u64::MAX),
+        header("/progress/wall/secs", u64::MAX),
+        header("/progress/clock/rounds", 7),
+        header("/progress/clock/stepped/rounds", 99),
+        // A histogram that claims 4 GiB of counts, and agent 0's count of gradients.
+        (1, [&parts[1][..4], &[0xff; 4], &parts[1][8..]].concat()),
+        (5, (u64::MAX / 2).to_le_bytes().into()),
+    ] {
+        resume(at, part).expect(2, &["checkpoint.bin", "out of range"]);
+    }
+    resume(0, parts[0].clone()).expect(0, &[]);
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn a_full_disk_is_a_clear_error_that_leaves_the_last_checkpoint_whole() {

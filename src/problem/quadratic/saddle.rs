@@ -25,6 +25,10 @@ pub(super) fn new(terms: &Terms, extras: Extras) -> Box<dyn Objective> {
         type Output = Box<dyn Objective>;
 
         fn with_simd<S: Simd>(self, simd: S) -> Self::Output {
+            // Without SIMD, the unrolled loops would only slow the build.
+            if const { S::F64_LANES == 1 } {
+                return Saddle::<S, ANY>::boxed(self.0, simd, self.1);
+            }
             let make = match self.0.a.len().next_multiple_of(PANEL) {
                 4 => Saddle::<S, 4>::boxed,
                 8 => Saddle::<S, 8>::boxed,
