@@ -1,6 +1,6 @@
 //! What the private methods plan from: public sizes and constants, and never a record.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use rand::seq::SliceRandom;
@@ -80,7 +80,7 @@ impl<T> BySize<T> {
         records: &[usize],
         plan: impl Fn(usize) -> Result<T, InputError>,
     ) -> Result<Self, InputError> {
-        let sizes: std::collections::BTreeSet<_> = records.iter().copied().collect();
+        let sizes: BTreeSet<_> = records.iter().copied().collect();
         let plans = sizes.into_iter().map(|size| Ok((size, Arc::new(plan(size)?))));
         plans.collect::<Result<_, _>>().map(Self)
     }

@@ -57,7 +57,9 @@ impl<const STOCHASTIC: bool> Method for Tracking<STOCHASTIC> {
     }
 
     fn agent(&self, number: usize, mut local: Local) -> Tracker {
-        self.noisy.iter().for_each(|noisy| noisy.guard(number, &mut local));
+        if let Some(noisy) = &self.noisy {
+            noisy.guard(number, &mut local);
+        }
         let (x, h) = local.start();
         Tracker { local, x, g: h.clone(), h }
     }

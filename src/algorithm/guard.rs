@@ -30,7 +30,8 @@ impl Local {
     /// release of that mechanism, and [`ascend`](Self::ascend) moves the sampled records' rows.
     pub(super) fn guard(&mut self, secret: Secret, gaussian: Option<Gaussian>) {
         // A Poisson sample can hold every record.
-        (self.draw, self.k) = (None, self.dual.gradient(None, self.y.precision()));
+        self.k = self.dual.gradient(None, self.y.precision());
+        self.draw = None;
         self.guard = Some(Box::new(Guard { ledger: Ledger { secret, samples: 0 }, gaussian }));
     }
 
@@ -52,13 +53,16 @@ impl Local {
         let mut ledger = *self.ledger();
         let objective = self.objective.as_clipped().expect("a problem with records can clip");
         let drawn = gaussian.release(&mut ledger.secret, h, |mut records, h| {
-            among.inspect(|among| records.iter_mut().for_each(|at| *at = among[*at as usize]));
+            if let Some(among) = among {
+                records.iter_mut().for_each(|at| *at = among[*at as usize]);
+            }
             let sample =
                 Sample { records: &records, clip: gaussian.clip, divisor: gaussian.batch as f64 };
             objective.clipped(x, &self.y, sample, h, &mut self.k);
         });
         ledger.samples += gradients * drawn as u64;
-        (*self.ledger(), self.gradients) = (ledger, self.gradients + gradients);
+        *self.ledger() = ledger;
+        self.gradients += gradients;
     }
 
     /// The step in y, on the records of the last release.

@@ -33,7 +33,8 @@ pub struct Mirror {
     tolerance: f64,
 }
 
-/// Turns v into `factor · ∇(‖v‖²/2)` for the norm of `exponent`, and returns that norm of v.
+/// `out = factor · ∇(‖v‖²/2)` at v = `from`, for the norm of `exponent`; returns that norm of v.
+/// At exponent 2 the factor must be 1.
 fn norm_gradient(from: &[f64], exponent: f64, factor: f64, out: &mut [f64]) -> f64 {
     out.copy_from_slice(from);
     if exponent == 2.0 {

@@ -12,6 +12,8 @@ use crate::math::Ball;
 use crate::privacy::{Budget, Keying, Privacy};
 use crate::problem::convex::Sparse;
 
+pub use gaussian::statistical;
+
 /// What one audit measured.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Finding {
@@ -39,8 +41,6 @@ impl Finding {
 pub fn exact() -> Vec<Finding> {
     [selection::pure(), selection::concentrated(), vec![selection::frequencies()]].concat()
 }
-
-pub use gaussian::statistical;
 
 /// One agent with `records` in the unit ℓ1 ball, and L = ε = 1.
 pub(super) fn brief(dim: usize, records: usize, delta: f64) -> Brief {

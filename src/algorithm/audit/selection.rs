@@ -1,8 +1,8 @@
 //! Frank-Wolfe in one dimension, where the chance of every sequence of vertices can be worked out.
 
 use super::{Finding, brief, ones};
-use crate::algorithm::frank_wolfe::Walk;
 use crate::algorithm::frank_wolfe::steps::{ESTIMATORS, Estimator, Planner, Step, Steps};
+use crate::algorithm::frank_wolfe::walk::Walk;
 use crate::privacy::{Keying, Secret, Vertex, rho, select};
 use crate::problem::Losses;
 use crate::problem::convex::Scored;
@@ -131,7 +131,7 @@ fn faults(count: usize) -> impl Iterator<Item = (Option<&'static str>, Option<Fa
 pub(super) fn pure() -> Vec<Finding> {
     let mut findings = Vec::new();
     for (of, count) in [(Estimator::Fresh, 3), (Estimator::Spider, 5), (Estimator::Tree, 5)] {
-        let n = 16 * (1..8).map(|k| of.block(k).1).sum::<usize>();
+        let n = 16 * (1..8).map(|k| of.block(k).share).sum::<usize>();
         findings.extend(faults(count).map(|(name, fault)| {
             let ratio =
                 |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a - b).fold(0.0, f64::max);

@@ -11,19 +11,20 @@
 
 mod relay;
 pub(super) mod steps;
+mod voter;
+pub(super) mod walk;
 
 use std::sync::Arc;
 
 use super::brief::{Brief, BySize, own_rounds, usable};
-use super::{Agent, Batching, Local, Method, Needs, Setup, State};
+use super::{Batching, Local, Method, Needs, Setup};
 use crate::input::form::{Choice, Count, Flag};
 use crate::input::{InputError, Keys};
-use crate::math::{Precision, Vector};
-use crate::network::{Inbox, Outbox, Payload, Schedule};
-use crate::privacy::{MAX_STEPS, Noise, Secret, Vertex, select};
-use crate::problem::Losses;
+use crate::network::{Payload, Schedule};
+use crate::privacy::{MAX_STEPS, Noise};
 use relay::{MAX_FLOODERS, Relay};
-use steps::{ESTIMATORS, Estimator, MAX_PHASES, Planner, Step, Steps};
+use steps::{ESTIMATORS, Estimator, MAX_PHASES, Planner, Steps};
+use voter::Voter;
 
 /// Private Frank-Wolfe, with one of several estimators of the gradient.
 #[derive(Debug, Clone)]
@@ -33,37 +34,45 @@ pub struct FrankWolfe {
     length: Option<usize>,
     floods: bool,
     allow_vote: bool,
-    plan: Option<(Brief, BySize<Steps>, Arc<Relay>)>,
+    plan: Option<Plan>,
+}
+
+/// What its agents share.
+#[derive(Debug, Clone)]
+struct Plan {
+    brief: Brief,
+    steps: BySize<Steps>,
+    relay: Arc<Relay>,
 }
 
 impl FrankWolfe {
     /// β, if the method suits the run.
     fn admit(&self, brief: &Brief, setup: &Setup<'_>) -> Result<f64, InputError> {
-        let (agents, refuse) =
-            (brief.records.len(), |key, why: &str| Err(InputError::key(key, why)));
-        match brief.smoothness {
-            _ if brief.ball.norm != 1.0 => {
-                refuse("problem.norm", "must be 1 for \"frank-wolfe\"; see \"mirror-descent\"")
-            }
-            _ if brief.privacy.clip.is_some() => refuse(
-                "privacy.clip",
-                "is not used by \"frank-wolfe\", which clamps at `problem.lipschitz`",
-            ),
-            _ if agents > 1 && !setup.is_iid && !self.allow_vote => refuse(
-                "data.partition",
-                "must be \"iid\" for \"frank-wolfe\": a mean of vertices is a vote, which misses the \
-                 optimum where agents differ; use \"mirror-descent\", or set `algorithm.allow_vote = true`",
-            ),
-            _ if self.floods && agents > MAX_FLOODERS => refuse(
-                "algorithm.sharing",
-                &format!("must be \"neighbors\" with more than {MAX_FLOODERS} agents"),
-            ),
-            None => refuse(
-                "problem.smoothness",
-                "is needed by \"frank-wolfe\", and this loss has none; see \"mirror-descent\"",
-            ),
-            Some(bound) => usable(bound, "problem.smoothness", brief.privacy.budget),
+        let agents = brief.records.len();
+        let refuse = |key, why: &str| Err(InputError::key(key, why));
+        if brief.ball.norm != 1.0 {
+            return refuse("problem.norm", "must be 1 for \"frank-wolfe\"; see \"mirror-descent\"");
         }
+        if brief.privacy.clip.is_some() {
+            let why = "is not used by \"frank-wolfe\", which clamps at `problem.lipschitz`";
+            return refuse("privacy.clip", why);
+        }
+        if agents > 1 && !setup.is_iid && !self.allow_vote {
+            let why = "must be \"iid\" for \"frank-wolfe\": a mean of vertices is a vote, which \
+                       misses the optimum where agents differ; use \"mirror-descent\", or set \
+                       `algorithm.allow_vote = true`";
+            return refuse("data.partition", why);
+        }
+        if self.floods && agents > MAX_FLOODERS {
+            let why = format!("must be \"neighbors\" with more than {MAX_FLOODERS} agents");
+            return refuse("algorithm.sharing", &why);
+        }
+        let Some(bound) = brief.smoothness else {
+            let why =
+                "is needed by \"frank-wolfe\", and this loss has none; see \"mirror-descent\"";
+            return refuse("problem.smoothness", why);
+        };
+        usable(bound, "problem.smoothness", brief.privacy.budget)
     }
 }
 
@@ -114,147 +123,22 @@ impl Method for FrankWolfe {
             irregular: Some(relay.clone()),
             ..Schedule::new(vec![Payload::Bytes(relay.largest())])
         };
-        self.plan = Some((brief, steps, relay));
+        self.plan = Some(Plan { brief, steps, relay });
         Ok(schedule)
     }
 
     fn noise(&self) -> Option<Noise> {
-        self.plan.as_ref().map(|(_, steps, _)| steps.smallest().noise())
+        self.plan.as_ref().map(|plan| plan.steps.smallest().noise())
     }
 
     fn extra_bytes(&self) -> u64 {
-        self.plan.as_ref().map_or(0, |(brief, steps, relay)| {
+        self.plan.as_ref().map_or(0, |Plan { brief, steps, relay }| {
             let lists = if relay.floods() { 32 * brief.records.len() } else { 0 };
             (16 * brief.dim * steps.smallest().slots() + lists) as u64
         })
     }
 
-    fn agent(&self, number: usize, mut local: Local) -> Voter {
-        let (brief, steps, relay) = self.plan.as_ref().expect("the method is prepared");
-        let steps = steps.get(brief.records[number]);
-        local.guard(Secret::new(brief.privacy.keying, number, steps.count), None);
-        Voter {
-            local,
-            number,
-            radius: brief.ball.radius,
-            order: match self.estimator {
-                Estimator::Full => (0..brief.records[number] as u32).collect(),
-                _ => brief.shuffled(number),
-            },
-            walk: Walk::new(brief.dim, &steps),
-            steps,
-            votes: vec![0; if relay.floods() { brief.records.len() } else { 0 }],
-            relay: relay.clone(),
-            round: 0,
-        }
-    }
-}
-
-/// The iterate, and the earlier iterates and estimates that later steps build on.
-#[derive(Clone)]
-pub(super) struct Walk {
-    x: Vector,
-    slots: Vec<[Vector; 2]>,
-}
-
-impl Walk {
-    pub fn new(dim: usize, steps: &Steps) -> Self {
-        let x = Vector::zeros(dim, Precision::Double);
-        Self { slots: vec![[x.clone(), x.clone()]; steps.slots()], x }
-    }
-
-    /// v for `step`, whose positions are in `order`.
-    pub fn estimate(&mut self, step: &Step, losses: &dyn Losses, order: &[u32]) -> &[f64] {
-        let (records, mut v) = (&order[step.records.clone()], self.x.zeros_like());
-        let parent = step.parent.map(|(slot, keep)| (keep, &self.slots[slot]));
-        let less = parent.map(|(keep, [x, _])| (keep, x.entries()));
-        losses.add_clamped(self.x.entries(), less, records, step.clamp, v.entries_mut());
-        v.scale(1.0 / records.len() as f64);
-        parent.inspect(|(keep, [_, earlier])| v.add([(*keep, earlier)]));
-        let [x, kept] = &mut self.slots[step.slot];
-        x.set([(1.0, &self.x)]);
-        *kept = v;
-        kept.entries()
-    }
-
-    /// Moves x by `pace` towards the sum of the vertices, each times its length.
-    pub fn advance(&mut self, pace: f64, vertices: impl Iterator<Item = (Vertex, f64)>) {
-        self.x.scale(1.0 - pace);
-        let x = self.x.entries_mut::<f64>();
-        vertices
-            .for_each(|(vertex, length)| x[vertex.coordinate()] += pace * length * vertex.sign());
-    }
-}
-
-/// One agent of Frank-Wolfe.
-pub struct Voter {
-    local: Local,
-    number: usize,
-    radius: f64,
-    order: Vec<u32>,
-    steps: Arc<Steps>,
-    relay: Arc<Relay>,
-    walk: Walk,
-    /// Every agent's vertex of this step, as far as the flood has brought them.
-    votes: Vec<u32>,
-    round: u64,
-}
-
-impl Voter {
-    /// The step under way, and the hop within it.
-    fn now(&self) -> (Step, u64) {
-        (self.steps.after(self.round / self.relay.hops), self.round % self.relay.hops)
-    }
-
-    fn choose(&mut self, step: &Step) -> Vertex {
-        let losses = self.local.objective.as_losses().expect("a convex problem has losses");
-        let v = self.walk.estimate(step, losses, &self.order);
-        let gradients = 1 + u64::from(step.parent.is_some());
-        self.local.gradients += gradients;
-        let ledger = self.local.ledger();
-        ledger.samples += gradients * step.records.len() as u64;
-        select(v, self.radius, step.scale, &mut ledger.secret)
-    }
-}
-
-impl Agent for Voter {
-    fn send(&mut self, _: usize, outbox: &mut Outbox<'_>) {
-        let (step, hop) = self.now();
-        if hop == 0 {
-            let Vertex(own) = self.choose(&step);
-            return self.relay.write(outbox.send_bytes(self.relay.size(1)), 0, own);
-        }
-        let ring = self.relay.ring(self.number, hop);
-        if !ring.is_empty() {
-            let bytes = outbox.send_bytes(self.relay.size(ring.len()));
-            for (place, &agent) in ring.iter().enumerate() {
-                self.relay.write(bytes, place, self.votes[agent as usize]);
-            }
-        }
-    }
-
-    fn receive(&mut self, _: usize, inbox: &Inbox<'_>) {
-        let (step, hop) = self.now();
-        self.round += 1;
-        let Self { relay, walk, votes, radius, .. } = self;
-        if !relay.floods() {
-            let vote = |at| (Vertex(relay.read(inbox.bytes(at), 0)), *radius * inbox.weight(at));
-            return walk.advance(step.pace, (0..inbox.senders()).map(vote));
-        }
-        for (at, &sender) in relay.senders(self.number).iter().enumerate() {
-            for (place, &agent) in relay.ring(sender as usize, hop).iter().enumerate() {
-                votes[agent as usize] = relay.read(inbox.bytes(at), place);
-            }
-        }
-        if hop + 1 == relay.hops {
-            let length = *radius / votes.len() as f64;
-            walk.advance(step.pace, votes.iter().map(|&index| (Vertex(index), length)));
-        }
-    }
-
-    fn state(&mut self) -> State<'_> {
-        let mut state = State::new(&mut self.local, &mut self.walk.x, []);
-        state.others.extend(self.walk.slots.as_flattened_mut());
-        state.with(std::slice::from_mut(&mut self.round)).with(&mut self.votes)
+    fn agent(&self, number: usize, local: Local) -> Voter {
+        Voter::new(self.plan.as_ref().expect("the method is prepared"), number, local)
     }
 }

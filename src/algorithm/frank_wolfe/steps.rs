@@ -60,17 +60,27 @@ pub struct Steps {
     pub listed: Vec<Step>,
 }
 
+/// The records of one step of a one-pass method.
+pub struct Block {
+    /// The step whose estimate they correct, or 0.
+    parent: usize,
+    /// Their number, up to a factor that all blocks share.
+    pub share: usize,
+    /// The selections that they feed.
+    selections: usize,
+}
+
 impl Estimator {
-    /// For step k of a one-pass method: its parent or 0, its share of the records, and the
-    /// selections that they feed.
-    pub fn block(self, k: usize) -> (usize, usize, usize) {
+    /// For step k, from 1, of a one-pass method.
+    pub fn block(self, k: usize) -> Block {
         let (root, low) = (1 << k.ilog2(), 1 << k.trailing_zeros());
-        match self {
+        let (parent, share, selections) = match self {
             Self::Tree => (k - low, low, low),
             Self::Spider | Self::AttemptOne if k == root => (0, root * root, root),
             Self::Spider | Self::AttemptOne => (k - 1, root, 2 * root - k),
             _ => (0, k, 1),
-        }
+        };
+        Block { parent, share, selections }
     }
 }
 
@@ -144,7 +154,7 @@ impl Planner<'_> {
     }
 
     fn one_pass(&self, of: Estimator, phases: usize, n: usize) -> Result<Vec<Step>, InputError> {
-        let shares: usize = (1..1 << phases).map(|k| of.block(k).1).sum();
+        let shares: usize = (1..1 << phases).map(|k| of.block(k).share).sum();
         let (unit, lipschitz, scale) = (n / shares, self.brief.lipschitz, self.scale());
         if unit == 0 {
             let reason = format!("is {phases}, which needs {shares} records, but an agent has {n}");
@@ -152,7 +162,7 @@ impl Planner<'_> {
         }
         let (mut steps, mut used) = (Vec::new(), 0);
         for k in 1usize..1 << phases {
-            let (j, share, selections) = of.block(k);
+            let Block { parent: j, share, selections } = of.block(k);
             let clamp = match (j, of) {
                 (0, _) => lipschitz,
                 (_, Estimator::AttemptOne) => 2.0 * lipschitz,
