@@ -4,13 +4,13 @@ use super::pld;
 use crate::math::{root_between, root_near};
 
 /// The smallest noise multiplier that is accounted for.
-pub const MIN_NOISE: f64 = 0.3;
+const MIN_NOISE: f64 = 0.3;
 /// The largest.
-pub const MAX_NOISE: f64 = 1e9;
+const MAX_NOISE: f64 = 1e9;
 /// The most releases that are composed.
-pub const MAX_STEPS: u64 = 1_000_000_000;
+pub(crate) const MAX_STEPS: u64 = 1_000_000_000;
 /// The smallest and the largest finite ε.
-pub const EPSILONS: (f64, f64) = (1e-6, 1e6);
+pub(super) const EPSILONS: (f64, f64) = (1e-6, 1e6);
 
 /// Why the accountant gives no answer. Each message continues a sentence that its
 /// [`setting`](Self::setting) begins.
@@ -95,27 +95,31 @@ impl Releases {
             return Err(AccountError::Epsilon);
         }
         // Exact without sampling, and else a first guess.
-        let mut noise = 2.0 * self.rate * (self.steps as f64).sqrt() / mu(epsilon, self.delta);
-        if self.rate < 1.0 {
-            let excess = |noise: f64| {
-                pld::epsilon(self, noise).map_or(f64::INFINITY, |spent| (spent / epsilon).ln())
-            };
-            noise = noise.clamp(MIN_NOISE, MAX_NOISE);
-            let mut near = (noise, excess(noise));
-            let mut factor: f64 = if near.1 > 0.0 { 1.05 } else { 1.0 / 1.05 };
-            noise = loop {
-                let next = (near.0 * factor).clamp(MIN_NOISE, MAX_NOISE);
-                if next == near.0 {
-                    break if near.1 > 0.0 { f64::INFINITY } else { next };
-                }
-                let far = (next, excess(next));
-                if (far.1 > 0.0) != (near.1 > 0.0) {
-                    break root_between(excess, [far, near], 1e-4, 0.0);
-                }
-                (near, factor) = (far, factor * factor);
-            };
-        }
+        let guess = 2.0 * self.rate * (self.steps as f64).sqrt() / mu(epsilon, self.delta);
+        let noise = if self.rate < 1.0 { self.search_noise(epsilon, guess) } else { guess };
         if noise > MAX_NOISE { Err(AccountError::Epsilon) } else { Ok(noise.max(MIN_NOISE)) }
+    }
+
+    /// Brackets the noise by growing factors from `guess`, and narrows it. Infinite if the largest
+    /// noise is too little.
+    fn search_noise(self, epsilon: f64, guess: f64) -> f64 {
+        let excess = |noise: f64| {
+            pld::epsilon(self, noise).map_or(f64::INFINITY, |spent| (spent / epsilon).ln())
+        };
+        let start = guess.clamp(MIN_NOISE, MAX_NOISE);
+        let mut near = (start, excess(start));
+        let mut factor: f64 = if near.1 > 0.0 { 1.05 } else { 1.0 / 1.05 };
+        loop {
+            let next = (near.0 * factor).clamp(MIN_NOISE, MAX_NOISE);
+            if next == near.0 {
+                return if near.1 > 0.0 { f64::INFINITY } else { next };
+            }
+            let far = (next, excess(next));
+            if (far.1 > 0.0) != (near.1 > 0.0) {
+                return root_between(excess, [far, near], 1e-4, 0.0);
+            }
+            (near, factor) = (far, factor * factor);
+        }
     }
 }
 

@@ -35,13 +35,7 @@ impl Gaussian {
         let plain =
             Self { records, batch: batch.min(records), clip: f64::INFINITY, multiplier: 0.0 };
         let Some(Budget { epsilon, delta }) = budget else { return Ok(plain) };
-        // The runs of a sweep mostly share their plans.
-        static KNOWN: Mutex<BTreeMap<[u64; 4], f64>> = Mutex::new(BTreeMap::new());
-        let key = [epsilon.to_bits(), delta.to_bits(), plain.rate().to_bits(), steps];
-        let known = KNOWN.lock().get(&key).copied();
-        let releases = Releases { rate: plain.rate(), steps, delta };
-        let multiplier = known.map_or_else(|| releases.noise(epsilon), Ok)?;
-        KNOWN.lock().insert(key, multiplier);
+        let multiplier = remembered_noise(Releases { rate: plain.rate(), steps, delta }, epsilon)?;
         Ok(Self { clip, multiplier, ..plain })
     }
 
@@ -94,4 +88,17 @@ impl Gaussian {
             next += 1;
         }
     }
+}
+
+/// [`Releases::noise`], found once for each question, since the runs of a sweep mostly share theirs.
+fn remembered_noise(releases: Releases, epsilon: f64) -> Result<f64, AccountError> {
+    static KNOWN: Mutex<BTreeMap<[u64; 4], f64>> = Mutex::new(BTreeMap::new());
+    let Releases { rate, steps, delta } = releases;
+    let key = [epsilon.to_bits(), delta.to_bits(), rate.to_bits(), steps];
+    if let Some(&known) = KNOWN.lock().get(&key) {
+        return Ok(known);
+    }
+    let noise = releases.noise(epsilon)?;
+    KNOWN.lock().insert(key, noise);
+    Ok(noise)
 }

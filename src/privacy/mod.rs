@@ -11,7 +11,8 @@ mod select;
 mod settings;
 mod statement;
 
-pub use accountant::{AccountError, EPSILONS, MAX_STEPS, Releases, mu, rho};
+pub(crate) use accountant::MAX_STEPS;
+pub use accountant::{AccountError, Releases, mu, rho};
 pub use gaussian::Gaussian;
 pub use secret::{Keying, Secret};
 pub use select::{Vertex, select};

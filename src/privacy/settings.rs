@@ -2,7 +2,8 @@
 
 use serde_json::json;
 
-use super::{AccountError, EPSILONS, Keying};
+use super::accountant::EPSILONS;
+use super::{AccountError, Keying};
 use crate::input::form::{Flag, Form, Number};
 use crate::input::{Body, InputError, Keys, Setting};
 

@@ -125,7 +125,9 @@ impl fmt::Display for Statement {
         if !noise.phases.is_empty() {
             write!(f, " in the first of {} phases", noise.phases.len())?;
         }
-        let mut labels = std::iter::once(", scales ").chain(std::iter::repeat(" "));
-        noise.scales.iter().zip(&mut labels).try_for_each(|(s, label)| write!(f, "{label}{s:.3e}"))
+        if !noise.scales.is_empty() {
+            write!(f, ", scales")?;
+        }
+        noise.scales.iter().try_for_each(|scale| write!(f, " {scale:.3e}"))
     }
 }
