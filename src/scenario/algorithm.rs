@@ -104,7 +104,11 @@ impl AlgorithmSettings {
     }
 
     /// Refuses a method for one shared y where each agent has its own, and the reverse.
-    pub fn check_sharing(&self, problem: &dyn Problem, agents: usize) -> Result<(), InputError> {
+    pub(crate) fn check_sharing(
+        &self,
+        problem: &dyn Problem,
+        agents: usize,
+    ) -> Result<(), InputError> {
         let has_y = || (0..agents).any(|agent| problem.objective(agent).dual().width > 0);
         let fault = match (self.shares_y, problem.shared_y()) {
             (false, Some(_)) if has_y() => {

@@ -50,8 +50,7 @@ impl Scenario {
                 "the theory covers only plain mixing by a fixed W",
             ),
         ];
-        let mut clashes = clashes.into_iter();
-        match clashes.find_map(|(key, other, why)| Some((key?, other?, why))) {
+        match clashes.into_iter().find_map(|(key, other, why)| Some((key?, other?, why))) {
             Some((key, other, why)) => {
                 Err(InputError::key(key, format!("cannot go with this `{other}`: {why}")))
             }

@@ -36,10 +36,10 @@ impl Draft {
             return Self::parse(shipped.text, shipped.name.as_ref());
         }
         let names: Vec<_> = SHIPPED.iter().map(|shipped| shipped.name).collect();
-        let hint = nearest(&typed, names.iter().copied())
-            .map_or(format!("the shipped ones are {}", names.join(", ")), |name| {
-                format!("did you mean {name}?")
-            });
+        let hint = match nearest(&typed, names.iter().copied()) {
+            Some(name) => format!("did you mean {name}?"),
+            None => format!("the shipped ones are {}", names.join(", ")),
+        };
         Err(InputError::in_file(path, format!("no such scenario file or shipped scenario; {hint}")))
     }
 
@@ -71,7 +71,7 @@ impl Draft {
     }
 
     /// Whether any of its runs names this engine.
-    pub fn asks_for(&self, engine: EngineKind) -> Result<bool, InputError> {
+    pub(crate) fn asks_for(&self, engine: EngineKind) -> Result<bool, InputError> {
         let named = |draft: &Self| EngineKind::NAMES.parse(draft.tree.get("engine")?)?;
         Ok(self.expand()?.iter().any(|(_, draft)| named(draft) == Some(engine)))
     }

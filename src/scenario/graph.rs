@@ -25,24 +25,25 @@ impl Draft {
             draft.tree.set("network.agents", Setting::plain(agents, Place::CommandLine));
         }
         // The agents stay at their sites, whatever graph joins them.
-        let backbone = self
-            .tree
-            .get("network.file")
-            .filter(|_| self.has("links.latency_from") && !self.has_sites());
-        backbone.inspect(|&file| draft.tree.set("links.latency_from.file", file.clone()));
-        for &name in GRAPH_KEYS.iter().chain((!is_topology).then_some(&"agents")) {
+        if self.has("links.latency_from")
+            && !self.has_sites()
+            && let Some(backbone) = self.tree.get("network.file")
+        {
+            draft.tree.set("links.latency_from.file", backbone.clone());
+        }
+        for &name in GRAPH_KEYS.iter().filter(|&&name| name != "largest_component") {
             // How to read a file carries over to another file only if it was typed beside it.
             let key = format!("network.{name}");
             let is_typed =
                 self.tree.get(&key).is_some_and(|setting| setting.place == Place::CommandLine);
-            let is_for_files = !["topology", "agents"].contains(&name);
-            if name != "largest_component" && !(is_typed && is_for_files && !is_topology) {
+            if is_topology || name == "topology" || !is_typed {
                 draft.tree.remove(&key);
             }
         }
         if is_topology {
             draft.tree.set("network.topology", value);
         } else {
+            draft.tree.remove("network.agents");
             draft.tree.set("network.file", Setting::plain(graph, Place::CommandLine));
         }
         Ok(draft)
@@ -54,7 +55,7 @@ impl Draft {
     }
 
     /// This scenario without any sweep over its graph.
-    pub fn without_swept_graphs(&self) -> Self {
+    pub(crate) fn without_swept_graphs(&self) -> Self {
         let mut draft = self.clone();
         if let Some(Setting { body: Body::Table(axes), .. }) = draft.tree.entry_mut("sweep") {
             axes.retain(|(axis, _)| axis != "network.topology" && axis != "network.file");

@@ -49,30 +49,16 @@ impl MeasureSettings {
         Self { every, resolution, least_gap: least_gap.next_power_of_two() as u64, target, budget }
     }
 
-    pub(super) fn default_every(rounds: usize) -> usize {
+    fn default_every(rounds: usize) -> usize {
         rounds.div_ceil(DEFAULT_ROWS).max(1)
     }
 
     /// Refuses a target or a budget on a column that this run does not have.
-    pub fn check_columns(&self, measures: &[&str]) -> Result<(), InputError> {
+    pub(crate) fn check_columns(&self, measures: &[&str]) -> Result<(), InputError> {
         // Measured time would make the last round depend on the machine.
         let totals: Vec<_> = TOTALS.into_iter().filter(|&total| total != "wall_seconds").collect();
-        for (key, levels, columns) in
-            [("target", &self.target, measures), ("budget", &self.budget, &totals)]
-        {
-            if let Some((name, _)) =
-                levels.iter().find(|(name, _)| !columns.contains(&name.as_str()))
-            {
-                let hint = nearest(name, columns.iter().copied())
-                    .map(|name| format!("; did you mean `{name}`?"));
-                let reason = format!(
-                    "is not among this run's {}{}",
-                    columns.join(", "),
-                    hint.unwrap_or_default()
-                );
-                return Err(InputError::key(format!("measure.{key}.{name}"), reason));
-            }
-        }
+        check_names("target", &self.target, measures)?;
+        check_names("budget", &self.budget, &totals)?;
         for (name, level) in &self.target {
             let is_distance = name.ends_with("_sq") || name.ends_with("_error");
             let refuse = |reason| Err(InputError::key(format!("measure.target.{name}"), reason));
@@ -112,19 +98,43 @@ impl MeasureSettings {
     }
 }
 
+/// Refuses the first of the `levels` under `key` that is for none of the `columns`.
+fn check_names(key: &str, levels: &[(String, f64)], columns: &[&str]) -> Result<(), InputError> {
+    let Some((name, _)) = levels.iter().find(|(name, _)| !columns.contains(&name.as_str())) else {
+        return Ok(());
+    };
+    let mut reason = format!("is not among this run's {}", columns.join(", "));
+    if let Some(meant) = nearest(name, columns.iter().copied()) {
+        reason += &format!("; did you mean `{meant}`?");
+    }
+    Err(InputError::key(format!("measure.{key}.{name}"), reason))
+}
+
 impl Scenario {
+    /// Settles the rounds from one row to the next.
+    fn settle_every(&mut self, every: usize) {
+        self.measure.every = every as u64;
+        self.settle("measure.every", Count(0, MAX_ROUNDS), &every);
+    }
+
+    /// Takes the number of rounds from a method that plans it.
+    pub(crate) fn plan_rounds(&mut self, rounds: u64) {
+        self.rounds = rounds;
+        if !self.draft.has("measure.every") {
+            self.settle_every(MeasureSettings::default_every(rounds as usize));
+        }
+    }
+
     /// Spaces the default rows so that they take under a fifth of the run, when one costs as much
     /// as `row_cost` rounds.
-    pub fn thin_rows(&mut self, row_cost: f64) {
+    pub(crate) fn thin_rows(&mut self, row_cost: f64) {
         let least = (ROUNDS_PER_ROW_COST * row_cost).ceil() as usize;
         if least <= 1 || self.draft.has("measure.every") {
             return;
         }
-        let every = least.clamp(self.measure.every as usize, MAX_ROUNDS);
-        self.measure.every = every as u64;
-        self.settle("measure.every", Count(0, MAX_ROUNDS), &every);
-        let is_chosen = ["measure.resolution", "measure.least_gap"].map(|key| self.draft.has(key));
-        if self.measure.resolution > 0.0 && is_chosen == [false; 2] {
+        self.settle_every(least.clamp(self.measure.every as usize, MAX_ROUNDS));
+        let is_chosen = self.draft.has("measure.resolution") || self.draft.has("measure.least_gap");
+        if self.measure.resolution > 0.0 && !is_chosen {
             let gap = least.min(MAX_ROUNDS / 2).next_power_of_two();
             self.measure.least_gap = gap as u64;
             self.settle("measure.least_gap", Count(1, MAX_ROUNDS), &gap);

@@ -5,29 +5,29 @@ mod combination;
 mod draft;
 mod graph;
 mod measure;
+mod output;
 mod privacy;
+mod problem;
 mod registry;
+mod schema;
 mod shipped;
 mod sweep;
 mod theory;
 
 use std::path::PathBuf;
-use std::sync::Arc;
-
-use serde_json::json;
 
 use crate::data::DataSettings;
 use crate::engine::EngineKind;
-use crate::input::form::{Count, Flag, Form, SEED};
-use crate::input::units::DURATION;
-use crate::input::{Keys, Place, Setting};
+use crate::input::Keys;
+use crate::input::form::{Count, Form, SEED};
 use crate::network::{Links, NetworkSettings, Synchrony};
 use crate::privacy::PrivacySettings;
-use crate::problem::ProblemKind;
 
 pub use algorithm::{AlgorithmSettings, StepSize};
 pub use draft::Draft;
 pub use measure::MeasureSettings;
+pub use output::OutputSettings;
+pub use problem::ProblemSettings;
 pub use registry::Registry;
 pub use shipped::{SHIPPED, Shipped};
 pub use sweep::Varied;
@@ -73,46 +73,6 @@ pub struct Scenario {
     pub measure: MeasureSettings,
     /// `[output]`.
     pub output: OutputSettings,
-}
-
-/// The settings of `[problem]`.
-#[derive(Clone)]
-pub struct ProblemSettings {
-    /// The kind, with its own keys.
-    pub kind: Arc<dyn ProblemKind>,
-    /// The seed of the instance, if it is pinned.
-    pub seed: Option<u64>,
-}
-
-impl ProblemSettings {
-    fn read<P: ProblemKind>(keys: &mut Keys<'_>) -> Self {
-        let kind = Arc::new(P::read(keys));
-        let seed =
-            keys.optional("seed", "The seed of the instance; by default the scenario's", SEED);
-        Self { kind, seed: seed.map(|seed| seed as u64) }
-    }
-}
-
-/// The settings of `[output]`.
-#[derive(Debug, Clone)]
-pub struct OutputSettings {
-    /// Whether `final.npz` holds each agent's y.
-    pub y: bool,
-    /// The seconds between checkpoints. By default they follow from what one costs.
-    pub checkpoint_every: Option<f64>,
-    /// Whether to write `report.html` and its figures.
-    pub report: bool,
-}
-
-impl OutputSettings {
-    fn read(keys: &mut Keys<'_>) -> Self {
-        let about = "The time between checkpoints; by default 2 s, or 200 times what one takes";
-        Self {
-            y: keys.or("y", "Put each agent's y in final.npz", Flag, false),
-            checkpoint_every: keys.optional("checkpoint_every", about, DURATION),
-            report: keys.or("report", "Write report.html and its figures", Flag, true),
-        }
-    }
 }
 
 impl Scenario {
@@ -177,46 +137,16 @@ impl Scenario {
         })
     }
 
-    /// The JSON Schema of a scenario file, for editors.
-    pub fn schema(registry: &Registry) -> serde_json::Value {
-        let blank = Draft::new(String::new(), Setting::empty_table(Place::Unknown));
-        let mut schema = Keys::schema(|keys| Self::read(keys, &blank, registry));
-        schema["$schema"] = json!("http://json-schema.org/draft-07/schema#");
-        schema["title"] = json!("saddlestep scenario");
-        schema["properties"]["sweep"] = json!({
-            "description": "Lists of values by dotted key; every combination is run",
-            "type": "object",
-            "additionalProperties": { "type": ["array", "object"], "minItems": 1 },
-        });
-        let mut variant = schema["properties"].clone();
-        variant["name"] =
-            json!({ "type": "string", "description": "Its label in tables and figures" });
-        schema["properties"]["variant"] = json!({
-            "description": "Named runs, each crossed with the sweep; a table here replaces the scenario's",
-            "type": "array",
-            "items": { "type": "object", "properties": variant, "required": ["name"] },
-        });
-        schema
-    }
-
-    /// Takes the number of rounds from a method that plans it.
-    pub fn plan_rounds(&mut self, rounds: u64) {
-        self.rounds = rounds;
-        if !self.draft.has("measure.every") {
-            let every = MeasureSettings::default_every(rounds as usize);
-            self.measure.every = every as u64;
-            self.settle("measure.every", Count(every, every), &every);
-        }
-    }
-
     /// Notes the value that a dotted key was found to have.
-    pub fn settle<F: Form>(&mut self, key: &str, form: F, value: &F::Value) {
+    pub(crate) fn settle<F: Form>(&mut self, key: &str, form: F, value: &F::Value) {
         let (table, key) = match key.split_once('.') {
             Some((table, key)) => {
                 (self.resolved.get_mut(table).and_then(toml::Value::as_table_mut), key)
             }
             None => (Some(&mut self.resolved), key),
         };
-        table.map(|table| table.insert(key.into(), form.write(value)));
+        if let Some(table) = table {
+            table.insert(key.into(), form.write(value));
+        }
     }
 }

@@ -12,7 +12,8 @@ pub type Varied = IndexMap<String, String>;
 
 type Axes<'a> = IndexMap<String, &'a [Setting]>;
 
-fn label(value: &Setting) -> String {
+/// A value as it labels a run: in TOML, but without the quotes of a string.
+fn text_of(value: &Setting) -> String {
     match value.to_toml() {
         toml::Value::String(text) => text,
         other => other.to_string(),
@@ -79,7 +80,7 @@ impl Draft {
         for (axis, values) in &axes {
             let with = |(varied, draft): &(Varied, Self), value: &Setting| {
                 let (mut varied, mut draft) = (varied.clone(), draft.clone());
-                varied.insert(axis.clone(), label(value));
+                varied.insert(axis.clone(), text_of(value));
                 draft.tree.set(axis, value.clone());
                 (varied, draft)
             };
@@ -106,7 +107,7 @@ impl Draft {
         };
         let mut runs = IndexMap::new();
         for variant in list {
-            let name = variant.entry("name").map(label).filter(|name| !name.trim().is_empty());
+            let name = variant.entry("name").map(text_of).filter(|name| !name.trim().is_empty());
             let name = name.ok_or_else(|| {
                 refuse(variant, "variant.name", "is missing; it labels the variant")
             })?;
@@ -151,8 +152,8 @@ fn collect_axes<'a>(
             .try_for_each(|(key, inner)| collect_axes(&format!("{path}.{key}"), inner, axes)),
         (Body::List(values), Some(axis)) if !values.is_empty() => {
             check_key(axis, setting)?;
-            let mut seen = std::collections::HashSet::new();
-            if let Some(twice) = values.iter().map(label).find(|label| !seen.insert(label.clone()))
+            let mut seen = IndexSet::new();
+            if let Some(twice) = values.iter().map(text_of).find(|text| !seen.insert(text.clone()))
             {
                 return refuse(format!("lists {twice} twice"));
             }

@@ -62,29 +62,33 @@ fn needed(value: Option<f64>, key: &str, why: &str) -> Result<f64, InputError> {
 }
 
 impl Scenario {
-    /// The keys that can ask for the theory, and whether each does.
-    fn theory_uses(&self) -> [(&'static str, bool); 3] {
-        [
+    /// A key that asks for the theory, if any does.
+    pub(super) fn theory_key(&self) -> Option<&'static str> {
+        let uses = [
             ("algorithm.eta_x", self.algorithm.eta_x == StepSize::Theory),
             ("algorithm.eta_y", self.algorithm.eta_y == StepSize::Theory),
             ("theory.columns", self.theory.columns),
-        ]
+        ];
+        uses.into_iter().find_map(|(key, is_used)| is_used.then_some(key))
     }
 
-    /// A key that asks for the theory, if any does.
-    pub(super) fn theory_key(&self) -> Option<&'static str> {
-        self.theory_uses().into_iter().find_map(|(key, is_used)| is_used.then_some(key))
+    /// Settles the step size under `key` at the theory's `eta`.
+    fn settle_step(&mut self, key: &str, eta: f64) -> Result<StepSize, InputError> {
+        if !eta.is_normal() {
+            return Err(InputError::key(key, format!("comes to {eta} with these constants")));
+        }
+        self.settle(key, Number::Any, &eta);
+        Ok(StepSize::Fixed(eta))
     }
 
     /// Puts numbers in place of `"theory"` step sizes, and returns what the theory's columns need
     /// if they are asked for.
-    pub fn apply_theory(
+    pub(crate) fn apply_theory(
         &mut self,
         problem: &dyn Problem,
         network: &Network,
     ) -> Result<Option<Guarantee>, InputError> {
         let (stated, algorithm) = (self.theory.clone(), &self.algorithm);
-        let uses = self.theory_uses();
         let Some(key) = self.theory_key() else { return Ok(None) };
         if ![Dgta::NAME, Dsgta::NAME].contains(&algorithm.method.name()) {
             let reason = "asks for the theory, which covers only \"dgta\" and \"dsgta\"";
@@ -108,14 +112,11 @@ impl Scenario {
         } else {
             theory.steps()
         };
-        for ((key, _), eta) in uses.into_iter().zip([eta_x, eta_y]).filter(|(used, _)| used.1) {
-            if !eta.is_normal() {
-                return Err(InputError::key(key, format!("comes to {eta} with these constants")));
-            }
-            let algorithm = &mut self.algorithm;
-            let step = if key == uses[0].0 { &mut algorithm.eta_x } else { &mut algorithm.eta_y };
-            *step = StepSize::Fixed(eta);
-            self.settle(key, Number::Any, &eta);
+        if self.algorithm.eta_x == StepSize::Theory {
+            self.algorithm.eta_x = self.settle_step("algorithm.eta_x", eta_x)?;
+        }
+        if self.algorithm.eta_y == StepSize::Theory {
+            self.algorithm.eta_y = self.settle_step("algorithm.eta_y", eta_y)?;
         }
         if !stated.columns {
             return Ok(None);
