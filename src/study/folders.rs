@@ -1,6 +1,6 @@
 //! Gives each run of a study its folder: the one that it had before, if the study is resumed.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Component, Path};
 
 use super::{Case, Study, label};
@@ -26,72 +26,77 @@ fn folder_name(number: usize, varied: &Varied) -> String {
         .into()
 }
 
+/// Whether a path is one plain name, which cannot lead out of the study's folder.
+fn is_plain_name(path: &str) -> bool {
+    let mut components = Path::new(path).components();
+    matches!((components.next(), components.next()), (Some(Component::Normal(_)), None))
+}
+
+/// The same values, whatever the order of their keys.
+fn sorted(varied: &Varied) -> BTreeMap<&String, &String> {
+    varied.iter().collect()
+}
+
 impl Study {
     /// Matches the runs with those already in `folder`. It refuses if any of those has changed or
     /// has left the study, and it changes no file.
     pub(super) fn place(&self, folder: &Path) -> Result<Vec<Placed>, InputError> {
         let index_path = folder.join(StudyIndex::NAME);
         let earlier = read_json::<StudyIndex>(&index_path)?.map_or(Vec::new(), |index| index.runs);
-        let sorted =
-            |varied: &Varied| varied.clone().sorted_by(|a, _, b, _| a.cmp(b)).collect::<Vec<_>>();
         let by_values: HashMap<_, _> =
             self.cases.iter().enumerate().map(|(at, case)| (sorted(&case.varied), at)).collect();
         let mut placed: Vec<Option<Placed>> = vec![None; self.cases.len()];
         for entry in &earlier {
-            if !matches!(
-                Path::new(&entry.folder).components().collect::<Vec<_>>()[..],
-                [Component::Normal(_)]
-            ) {
-                return Err(InputError::in_file(
-                    &index_path,
-                    format!("`{}` is not a run's folder", entry.folder),
-                ));
+            if !is_plain_name(&entry.folder) {
+                let message = format!("`{}` is not a run's folder", entry.folder);
+                return Err(InputError::in_file(&index_path, message));
             }
-            // A key that is newly swept makes several runs of one; the one with its settings keeps it.
-            let includes = |at: &usize| {
-                entry
-                    .varied
-                    .iter()
-                    .all(|(key, value)| self.cases[*at].varied.get(key) == Some(value))
-            };
-            let candidates: Vec<usize> = match by_values.get(&sorted(&entry.varied)) {
+            let mut candidates = match by_values.get(&sorted(&entry.varied)) {
                 Some(&at) => vec![at],
-                None => (0..self.cases.len()).filter(includes).collect(),
+                None => self.cases_with(&entry.varied),
             };
-            let message = format!(
-                "its run {} ({}) is no longer in the scenario; `--resume` can add runs but not drop them",
-                entry.folder,
-                label(&entry.varied)
-            );
-            let mut outcome = Err(InputError::in_file(folder, message));
-            for at in candidates.into_iter().filter(|&at| placed[at].is_none()) {
-                outcome = self
-                    .match_run(&self.cases[at], &folder.join(&entry.folder))
-                    .map(|summary| (at, summary));
-                if outcome.is_ok() {
-                    break;
-                }
-            }
-            let (at, summary) = outcome?;
+            candidates.retain(|&at| placed[at].is_none());
+            let (at, summary) = self.first_match(&candidates, entry, folder)?;
             let varied = self.cases[at].varied.clone();
             placed[at] = Some((StudyEntry { folder: entry.folder.clone(), varied }, summary));
         }
         let mut number = earlier.len();
-        let mut add = |case: &Case| {
+        let mut add = |Case { varied, .. }: &Case| {
             number += 1;
-            (
-                StudyEntry {
-                    folder: folder_name(number, &case.varied),
-                    varied: case.varied.clone(),
-                },
-                None,
-            )
+            (StudyEntry { folder: folder_name(number, varied), varied: varied.clone() }, None)
         };
-        Ok(placed
-            .into_iter()
-            .zip(&self.cases)
-            .map(|(known, case)| known.unwrap_or_else(|| add(case)))
-            .collect())
+        let all = placed.into_iter().zip(&self.cases);
+        Ok(all.map(|(known, case)| known.unwrap_or_else(|| add(case))).collect())
+    }
+
+    /// The cases that have all these values. A key that is newly swept makes several of one run.
+    fn cases_with(&self, values: &Varied) -> Vec<usize> {
+        let has_all =
+            |case: &Case| values.iter().all(|(key, value)| case.varied.get(key) == Some(value));
+        (0..self.cases.len()).filter(|&at| has_all(&self.cases[at])).collect()
+    }
+
+    /// The first of the `candidates` that has the settings of the earlier run `entry`, or else why
+    /// the last has not.
+    fn first_match(
+        &self,
+        candidates: &[usize],
+        entry: &StudyEntry,
+        study: &Path,
+    ) -> Result<(usize, Option<Summary>), InputError> {
+        let message = format!(
+            "its run {} ({}) is no longer in the scenario; `--resume` can add runs but not drop them",
+            entry.folder,
+            label(&entry.varied)
+        );
+        let mut refusal = InputError::in_file(study, message);
+        for &at in candidates {
+            match self.match_run(&self.cases[at], &study.join(&entry.folder)) {
+                Ok(summary) => return Ok((at, summary)),
+                Err(error) => refusal = error,
+            }
+        }
+        Err(refusal)
     }
 
     fn match_run(&self, case: &Case, folder: &Path) -> Result<Option<Summary>, InputError> {

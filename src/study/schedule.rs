@@ -8,7 +8,8 @@ use super::{Case, Study};
 use crate::engine::EngineKind;
 use crate::input::memory;
 use crate::report::{
-    FORMAT, Folder, StudyEntry, StudyIndex, StudyRun, remove_report, write_json, write_study_tables,
+    FORMAT, Folder, StudyEntry, StudyIndex, StudyRun, mark_not_private, remove_report, write_json,
+    write_study_tables,
 };
 use crate::run::{Manifest, RunError, Watcher, cores};
 
@@ -30,7 +31,7 @@ impl Study {
         remove_report(folder.path())?;
         write_json(&folder.path().join(StudyIndex::NAME), &index)?;
         if self.cases.iter().any(|case| case.scenario.is_private()) {
-            crate::report::mark_not_private(folder.path())?;
+            mark_not_private(folder.path())?;
         }
         let claim = |at: usize| {
             Folder::claim(&folder.path().join(&index.runs[at].folder), Some(Manifest::NAME))
@@ -48,11 +49,11 @@ impl Study {
             .filter(|&at| self.cases[at].scenario.algorithm.needs_tuning())
             .filter(|&at| self.cases[at].engine != EngineKind::Mpi)
             .collect();
-        self.cases
-            .iter()
-            .zip(&summaries)
-            .filter(|(_, done)| done.is_some())
-            .for_each(|(case, _)| watch(case).skipped());
+        for (case, summary) in self.cases.iter().zip(&summaries) {
+            if summary.is_some() {
+                watch(case).skipped();
+            }
+        }
         let summaries = Mutex::new(summaries);
         let run = |at: usize, cores, watcher: &W| {
             let summary = self.run(&self.cases[at], &claim(at)?, cores, watcher)?;
@@ -86,8 +87,8 @@ impl Study {
         let largest = cases.iter().map(|&at| self.cases[at].memory).max().unwrap_or(0);
         let fitting = usize::try_from(memory::limit() / 2 / largest.max(1)).unwrap_or(usize::MAX);
         let lanes = lanes.min(cases.len()).min(fitting).max(1);
-        let (next, has_failed, share) =
-            (AtomicUsize::new(0), AtomicBool::new(false), cores() / lanes);
+        let share = cores() / lanes;
+        let (next, has_failed) = (AtomicUsize::new(0), AtomicBool::new(false));
         let lane = || {
             while let Some(&at) = cases.get(next.fetch_add(1, Ordering::Relaxed)) {
                 let watcher = watch(&self.cases[at]);

@@ -79,17 +79,17 @@ pub fn tune(plan: &Plan, watcher: &dyn Watcher) -> Result<Option<Tuning>, Engine
         Err(Halt::Failed(error)) => return Err(error),
     };
     let [tunes_x, tunes_y] = search.tuned();
+    let goal = if search.goal.target.is_empty() {
+        "final grad_phi_sq, else objective"
+    } else {
+        "rounds to the target"
+    };
+    let has_ended_sooner = matches!(score, Score::Reached(..)) || search.is_budget_spent;
     Ok(Some(Tuning {
         eta_x: tunes_x.then_some(best.eta_x),
         eta_y: best.eta_y.filter(|_| tunes_y),
-        goal: if search.goal.target.is_empty() {
-            "final grad_phi_sq, else objective"
-        } else {
-            "rounds to the target"
-        }
-        .into(),
-        horizon: Some(plan.scenario.rounds)
-            .filter(|_| !matches!(score, Score::Reached(..)) && !search.is_budget_spent),
+        goal: goal.into(),
+        horizon: (!has_ended_sooner).then_some(plan.scenario.rounds),
         is_stable: !matches!(score, Score::Diverged(_)),
         seed: search.seed,
         trials: search.trials,
@@ -213,31 +213,32 @@ impl Search<'_> {
             };
             let is_spent = self.goal.spent(row).is_some();
             self.is_budget_spent |= is_spent;
-            match distance {
-                Some(distance) if is_reached => return Ok(Some(Score::Reached(round, distance))),
-                Some(distance) if is_spent || round >= self.length => {
-                    return Ok(Some(Score::Short(distance)));
-                }
-                None if is_spent || round >= self.length => {
-                    return Ok(row.get("objective").map(Score::Unsolved));
-                }
-                _ => {}
+            if is_reached && let Some(distance) = distance {
+                return Ok(Some(Score::Reached(round, distance)));
             }
-            // Close rows matter only where the trial may end. Before that, doubling finds a blow-up.
-            let may_end = !(self.goal.target.is_empty() && self.goal.budget.is_empty())
-                && round >= self.length / 8;
-            let next = if may_end {
-                ROWS.at_or_after(round + 1)
-            } else {
-                (2 * round).max(self.length / 8).max(1)
-            };
-            while simulation.round() < next.min(self.length) {
+            if is_spent || round >= self.length {
+                let unsolved = row.get("objective").map(Score::Unsolved);
+                return Ok(distance.map(Score::Short).or(unsolved));
+            }
+            let next = self.row_after(round);
+            while simulation.round() < next {
                 if self.watcher.is_interrupted() {
                     return Err(Halt::Interrupted);
                 }
-                simulation.advance_towards(next.min(self.length))?;
+                simulation.advance_towards(next)?;
             }
         }
+    }
+
+    /// Close rows matter only where the trial may end. Before that, doubling finds a blow-up.
+    fn row_after(&self, round: u64) -> u64 {
+        let can_end_early = !self.goal.target.is_empty() || !self.goal.budget.is_empty();
+        let next = if can_end_early && round >= self.length / 8 {
+            ROWS.at_or_after(round + 1)
+        } else {
+            (2 * round).max(self.length / 8).max(1)
+        };
+        next.min(self.length)
     }
 
     /// The worst shortfall from the target, as a share of each level; or else `grad_phi_sq`.
