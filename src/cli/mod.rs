@@ -75,19 +75,23 @@ struct ScenarioArguments {
     #[arg(long = "set", value_name = "KEY=VALUE")]
     overrides: Vec<String>,
     /// Who steps the agents
-    #[arg(long, ignore_case = true, value_parser = EngineKind::NAMES.0.iter().map(|(name, _)| *name).collect::<Vec<_>>())]
+    #[arg(long, ignore_case = true, value_parser = engine_names())]
     engine: Option<String>,
+}
+
+fn engine_names() -> Vec<&'static str> {
+    EngineKind::NAMES.0.iter().map(|(name, _)| *name).collect()
 }
 
 impl ScenarioArguments {
     fn draft(&self) -> Result<Draft, InputError> {
         let mut draft = Draft::open(&self.scenario)?;
-        let engine = self.engine.iter().map(|engine| format!("engine={engine}"));
-        self.overrides
-            .iter()
-            .cloned()
-            .chain(engine)
-            .try_for_each(|assignment| draft.set(&assignment))?;
+        for assignment in &self.overrides {
+            draft.set(assignment)?;
+        }
+        if let Some(engine) = &self.engine {
+            draft.set(&format!("engine={engine}"))?;
+        }
         Ok(draft)
     }
 }
@@ -112,9 +116,9 @@ fn dispatch(command: Command, registry: &Registry) -> Result<Status, RunError> {
     let text = match command {
         Command::Run(arguments) => return run::main(&arguments, None, registry),
         Command::Compare { mut run, topologies, both_syncs } => {
-            run.scenario
-                .overrides
-                .extend(both_syncs.then(|| "sweep.sync=['barrier', 'neighbors']".into()));
+            if both_syncs {
+                run.scenario.overrides.push("sweep.sync=['barrier', 'neighbors']".into());
+            }
             return run::main(&run, Some(&topologies), registry);
         }
         Command::Privacy(command) => return privacy::main(command),

@@ -61,11 +61,15 @@ impl Plan {
 }
 
 pub(super) fn main(command: Command) -> Result<Status, RunError> {
-    let findings = match command {
-        Command::Epsilon { noise, plan } => return plan.print(|plan| plan.epsilon(noise)),
-        Command::Noise { epsilon, plan } => return plan.print(|plan| plan.noise(epsilon)),
-        Command::Audit => [audit::exact(), audit::statistical()].concat(),
-    };
+    match command {
+        Command::Epsilon { noise, plan } => plan.print(|releases| releases.epsilon(noise)),
+        Command::Noise { epsilon, plan } => plan.print(|releases| releases.noise(epsilon)),
+        Command::Audit => print_audits(),
+    }
+}
+
+fn print_audits() -> Result<Status, RunError> {
+    let findings = [audit::exact(), audit::statistical()].concat();
     let row = |finding: &Finding| {
         let verdict = match (finding.fault, finding.is_as_expected()) {
             (None, true) => "pass",
@@ -82,9 +86,7 @@ pub(super) fn main(command: Command) -> Result<Status, RunError> {
         ]
     };
     let header = ["audit", "fault put in", "measured", "allowed", "verdict"].map(String::from);
-    console::print(&terminal::table(
-        2,
-        [header.into()].into_iter().chain(findings.iter().map(row)),
-    ))?;
+    let rows = [header.into()].into_iter().chain(findings.iter().map(row));
+    console::print(&terminal::table(2, rows))?;
     Ok(if findings.iter().all(Finding::is_as_expected) { Status::Finished } else { Status::Failed })
 }

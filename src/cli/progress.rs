@@ -41,12 +41,19 @@ pub(super) struct Display {
 
 #[derive(Default)]
 struct Shown {
-    /// The share done of each run under way, by label, and the share it was first seen at.
-    shares: HashMap<String, (f64, f64)>,
+    /// Each run under way, by label.
+    shares: HashMap<String, Share>,
     ended: usize,
     /// The runs' worth of work that was done before this process began.
     inherited: f64,
     last: Option<Instant>,
+}
+
+/// How much of a run is done, from 0 to 1.
+struct Share {
+    now: f64,
+    /// When it was first seen.
+    first: f64,
 }
 
 impl Display {
@@ -75,9 +82,9 @@ impl Display {
             return;
         }
         state.last = Some(Instant::now());
-        let done = state.ended as f64 + state.shares.values().map(|(now, _)| now).sum::<f64>();
+        let done = state.ended as f64 + state.shares.values().map(|share| share.now).sum::<f64>();
         let done_here =
-            done - state.inherited - state.shares.values().map(|(_, first)| first).sum::<f64>();
+            done - state.inherited - state.shares.values().map(|share| share.first).sum::<f64>();
         let left = self.began.elapsed().as_secs_f64() * (self.runs as f64 - done) / done_here;
         let parts = [
             (self.runs > 1).then(|| format!("{} of {} runs done", state.ended, self.runs)),
@@ -87,11 +94,11 @@ impl Display {
             Some(if label.is_empty() { doing() } else { format!("{label}: {}", doing()) }),
         ];
         let line = parts.into_iter().flatten().collect::<Vec<_>>().join(", ");
-        if !self.bar.is_hidden() {
+        if self.bar.is_hidden() {
+            note(&line);
+        } else {
             self.bar.set_message(terminal_text(&line));
             self.bar.set_position((1000.0 * done / self.runs as f64) as u64);
-        } else {
-            note(&line);
         }
     }
 }
@@ -115,9 +122,10 @@ impl Watcher for Follower<'_> {
     }
 
     fn progress(&self, round: u64, last: &Row) {
-        let share = round as f64 / self.rounds.max(1) as f64;
-        self.display.state.lock().shares.entry(self.label.clone()).or_insert((share, share)).0 =
-            share;
+        let now = round as f64 / self.rounds.max(1) as f64;
+        let mut state = self.display.state.lock();
+        state.shares.entry(self.label.clone()).or_insert(Share { now, first: now }).now = now;
+        drop(state);
         self.display.show(&self.label, || {
             let shown = ["grad_phi_sq", "objective"]
                 .into_iter()
@@ -132,7 +140,7 @@ impl Watcher for Follower<'_> {
     fn ended(&self) {
         let mut state = self.display.state.lock();
         state.ended += 1;
-        state.inherited += state.shares.remove(&self.label).map_or(0.0, |(_, first)| first);
+        state.inherited += state.shares.remove(&self.label).map_or(0.0, |share| share.first);
     }
 
     fn skipped(&self) {

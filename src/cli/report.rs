@@ -2,9 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::report::Folder;
 use crate::report::format::terminal_text;
-use crate::report::{OutputError, Report, Results, terminal};
+use crate::report::{Folder, OutputError, Report, Results, terminal};
 use crate::run::RunError;
 
 #[derive(Debug, clap::Args)]
