@@ -47,35 +47,14 @@ impl Folder {
 
     /// A new or empty folder; or, to resume, one that holds the file `resumable`.
     pub fn claim(path: &Path, resumable: Option<&str>) -> Result<Self, FolderError> {
-        let refuse = |message: &str| FolderError::from(InputError::in_file(path, message));
         if path.exists() && !path.is_dir() {
-            return Err(refuse("this is a file; `--out` takes a folder"));
+            return Err(refusal(path, "this is a file; `--out` takes a folder"));
         }
         fs::create_dir_all(path).map_err(OutputError::on(path))?;
-        let check_contents = || {
-            let mut names = fs::read_dir(path)
-                .map_err(OutputError::on(path))?
-                .flatten()
-                .map(|entry| entry.file_name());
-            // A process that was killed at once leaves no more than these.
-            let is_trace = |name: &Path| {
-                name == LOCK || resumable.is_some_and(|file| *name == *format!("{file}.{PARTIAL}"))
-            };
-            match resumable {
-                _ if names.all(|name| is_trace(name.as_ref())) => Ok(()),
-                Some(file) if path.join(file).exists() => Ok(()),
-                Some(file) => Err(refuse(&format!(
-                    "this folder has no {file}, so this scenario has nothing to resume here"
-                ))),
-                None => Err(refuse(
-                    "this folder is not empty; name another, or continue what is in it with `--resume`",
-                )),
-            }
-        };
         // A folder that is not ours is left without a trace.
         let lock_path = path.join(LOCK);
         if !lock_path.exists() {
-            check_contents()?;
+            check_contents(path, resumable)?;
         }
         let lock = File::options()
             .create(true)
@@ -84,9 +63,9 @@ impl Folder {
             .map_err(OutputError::on(&lock_path))?;
         // Some network file systems have no locks, which is no reason not to run.
         if let Err(TryLockError::WouldBlock) = lock.try_lock() {
-            return Err(refuse("another saddlestep process is using this folder"));
+            return Err(refusal(path, "another saddlestep process is using this folder"));
         }
-        check_contents()?;
+        check_contents(path, resumable)?;
         Ok(Self { path: path.into(), _lock: lock })
     }
 
@@ -94,4 +73,28 @@ impl Folder {
     pub fn path(&self) -> &Path {
         &self.path
     }
+}
+
+fn refusal(path: &Path, message: &str) -> FolderError {
+    InputError::in_file(path, message).into()
+}
+
+/// Refuses a folder that is neither empty nor holds the file `resumable`.
+fn check_contents(path: &Path, resumable: Option<&str>) -> Result<(), FolderError> {
+    // A process that was killed at once leaves no more than these.
+    let is_trace = |name: &Path| {
+        name == LOCK || resumable.is_some_and(|file| *name == *format!("{file}.{PARTIAL}"))
+    };
+    let mut entries = fs::read_dir(path).map_err(OutputError::on(path))?.flatten();
+    if entries.all(|entry| is_trace(entry.file_name().as_ref())) {
+        return Ok(());
+    }
+    let message = match resumable {
+        Some(file) if path.join(file).exists() => return Ok(()),
+        Some(file) => {
+            &format!("this folder has no {file}, so this scenario has nothing to resume here")
+        }
+        None => "this folder is not empty; name another, or continue what is in it with `--resume`",
+    };
+    Err(refusal(path, message))
 }

@@ -2,7 +2,7 @@
 
 use std::fmt::{Display, Write as _};
 use std::fs::File;
-use std::io::{self, BufWriter, Read, Write};
+use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -58,14 +58,13 @@ impl MetricsFile {
     /// Opens the file in `folder`, and drops whatever follows `mark`.
     pub fn open_at(folder: &Path, mark: Mark) -> Result<Self, OutputError> {
         let path = folder.join(Self::NAME);
-        let mut file = File::options()
-            .create(true)
-            .write(true)
-            .truncate(false)
-            .open(&path)
-            .map_err(OutputError::on(&path))?;
-        (file.set_len(mark.bytes).and_then(|()| io::Seek::seek(&mut file, io::SeekFrom::End(0))))
-            .map_err(OutputError::on(&path))?;
+        let open = || {
+            let mut file = File::options().create(true).write(true).truncate(false).open(&path)?;
+            file.set_len(mark.bytes)?;
+            file.seek(SeekFrom::End(0))?;
+            Ok(file)
+        };
+        let file = open().map_err(OutputError::on(&path))?;
         Ok(Self { path, file: BufWriter::new(file), end: mark })
     }
 
@@ -94,10 +93,10 @@ impl MetricsFile {
 
     /// Hands the rows so far to the system and, if `durably`, waits until they are on the disk.
     pub fn flush(&mut self, durably: bool) -> Result<(), OutputError> {
-        let synced = self
-            .file
-            .flush()
-            .and_then(|()| if durably { self.file.get_ref().sync_data() } else { Ok(()) });
-        synced.map_err(OutputError::on(&self.path))
+        self.file.flush().map_err(OutputError::on(&self.path))?;
+        if durably {
+            self.file.get_ref().sync_data().map_err(OutputError::on(&self.path))?;
+        }
+        Ok(())
     }
 }

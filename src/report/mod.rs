@@ -11,7 +11,7 @@
 mod edges;
 mod files;
 mod folder;
-pub mod format;
+pub(crate) mod format;
 mod metrics;
 mod page;
 mod picture;
@@ -22,21 +22,28 @@ mod results;
 mod sections;
 mod snapshot;
 pub mod statistics;
+mod study;
 mod summary;
 mod tables;
-pub mod terminal;
+pub(crate) mod terminal;
 
-pub use edges::write_edges;
-pub use files::{OutputError, read_json, replace_file, replace_file_as, write_json};
+pub use files::{OutputError, replace_file};
 pub use folder::{Folder, FolderError};
 pub use metrics::{Mark, MetricsFile};
-pub use page::{Report, remove_report};
-pub use picture::{PICTURE, write_picture};
-pub use release::{NOT_PRIVATE, mark_not_private, write_release};
+pub use page::Report;
+pub use picture::PICTURE;
 pub use results::Results;
-pub use snapshot::{Array, FINAL_STATE, LATENCY_LOG, write_final_state, write_latency_log};
+pub use study::{StudyEntry, StudyRun};
 pub use summary::{Percentiles, Status, Summary, Tuning};
-pub use tables::{StudyEntry, StudyIndex, StudyRun, write_study_tables};
+
+pub(crate) use edges::write_edges;
+pub(crate) use files::{read_json, replace_file_as, write_json};
+pub(crate) use page::remove_report;
+pub(crate) use picture::write_picture;
+pub(crate) use release::{NOT_PRIVATE, mark_not_private, write_release};
+pub(crate) use snapshot::{Array, FINAL_STATE, LATENCY_LOG, write_final_state, write_latency_log};
+pub(crate) use study::StudyIndex;
+pub(crate) use tables::write_study_tables;
 
 /// The version of the result files' format that this build writes.
 pub const FORMAT: u32 = 1;

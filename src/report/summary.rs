@@ -46,6 +46,13 @@ pub struct Percentiles {
 }
 
 impl Percentiles {
+    /// What tables call its [`points`](Self::points).
+    pub(super) const NAMES: [&str; 4] = ["p50", "p90", "p99", "max"];
+
+    pub(super) fn points(self) -> [f64; 4] {
+        [self.p50, self.p90, self.p99, self.max]
+    }
+
     /// The outline of each histogram, by name.
     pub fn of(latencies: &Latencies) -> IndexMap<String, Self> {
         let outline = |histogram: &Histogram<u64>| {

@@ -1,50 +1,15 @@
-//! The runs of a study side by side: `study.json`, `runs.csv` and `curves.csv`.
+//! The runs of a study side by side: `runs.csv` and `curves.csv`.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Write};
 use std::path::Path;
 
 use indexmap::{IndexMap, IndexSet};
-use serde::{Deserialize, Serialize};
 
 use super::format::spreadsheet_text;
-use super::{MetricsFile, OutputError, Summary, replace_file};
+use super::{MetricsFile, OutputError, Percentiles, StudyRun, replace_file};
 use crate::engine::Latency;
 use crate::measure::Cell;
-
-/// The contents of `study.json`: every run of a study, whether it has run yet or not.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct StudyIndex {
-    /// The version of the result files' format.
-    pub format: u32,
-    /// The name of its scenario.
-    pub name: String,
-    /// Its runs.
-    pub runs: Vec<StudyEntry>,
-}
-
-impl StudyIndex {
-    /// Its name in a study's folder.
-    pub const NAME: &str = "study.json";
-}
-
-/// Which run of a study this is.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct StudyEntry {
-    /// Its folder, inside the study's.
-    pub folder: String,
-    /// The keys that vary over the study, and their values here.
-    pub varied: IndexMap<String, String>,
-}
-
-/// A run of a study that has ended.
-#[derive(Debug, Clone)]
-pub struct StudyRun {
-    /// Which one it is.
-    pub entry: StudyEntry,
-    /// How it went.
-    pub summary: Summary,
-}
 
 impl StudyRun {
     /// The cells that say which run a row belongs to.
@@ -70,12 +35,10 @@ impl StudyRun {
         .map(|(column, cell)| (column.into(), cell))
         .collect();
         for latency in Latency::ALL {
-            let points = summary.percentiles(latency).map(|of| [of.p50, of.p90, of.p99, of.max]);
-            for (index, point) in ["p50", "p90", "p99", "max"].into_iter().enumerate() {
-                cells.insert(
-                    format!("{}_{point}", latency.name()),
-                    real(points.map(|points| points[index])),
-                );
+            let points = summary.percentiles(latency).map(Percentiles::points);
+            for (index, point) in Percentiles::NAMES.into_iter().enumerate() {
+                let seconds = points.map(|points| points[index]);
+                cells.insert(format!("{}_{point}", latency.name()), real(seconds));
             }
         }
         for (column, cell) in summary.last.0.iter().filter(|(column, _)| *column != "round") {
@@ -144,10 +107,8 @@ fn copy_curve(
     let labels = csv_line(labels)?;
     let places: Vec<_> =
         columns.iter().map(|&column| run.summary.last.0.get_index_of(column)).collect();
-    for line in BufReader::new(File::open(study.join(&run.entry.folder).join(MetricsFile::NAME))?)
-        .lines()
-        .skip(1)
-    {
+    let metrics = File::open(study.join(&run.entry.folder).join(MetricsFile::NAME))?;
+    for line in BufReader::new(metrics).lines().skip(1) {
         let line = line?;
         let cells: Vec<&str> = line.split(',').collect();
         out.write_all(labels.trim_ascii_end())?;

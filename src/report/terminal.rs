@@ -8,7 +8,7 @@ use comfy_table::presets::NOTHING;
 
 use super::format::{self, ABSENT, terminal_text};
 use super::ranking::{Ranking, Table};
-use super::{Results, Summary};
+use super::{Percentiles, Results, Summary};
 use crate::engine::Latency;
 
 /// The most characters in a line: the terminal's width, or this many where there is none.
@@ -36,7 +36,22 @@ fn or_absent(value: Option<f64>, show: fn(f64) -> String) -> String {
 }
 
 /// One run: how it ended, its measures, its costs and its latencies.
-pub fn run(summary: &Summary) -> String {
+fn run(summary: &Summary) -> String {
+    let mut paragraphs = vec![summary.headline()];
+    paragraphs.extend(summary.cautions.iter().map(|caution| wrap(caution) + "."));
+    paragraphs.push(facts(summary));
+    if let Some(latencies) = latencies(summary) {
+        paragraphs.push(latencies);
+        paragraphs.extend(summary.crowding());
+    }
+    if let Some(statement) = &summary.privacy {
+        let privacy = format!("This run has {statement}. The figures above are not private.");
+        paragraphs.push(wrap(&privacy));
+    }
+    paragraphs.join("\n\n")
+}
+
+fn facts(summary: &Summary) -> String {
     let measures = summary
         .measures()
         .map(|column| (column, or_absent(summary.last.get(column), format::number)));
@@ -53,33 +68,19 @@ pub fn run(summary: &Summary) -> String {
         ("spectral gap", or_absent(summary.spectral_gap, format::number)),
         ("rounds a second", or_absent(summary.rounds_per_second, speed)),
     ];
-    let facts =
-        table(1, measures.chain(tuned).chain(costs).map(|(name, value)| vec![name.into(), value]));
+    table(1, measures.chain(tuned).chain(costs).map(|(name, value)| vec![name.into(), value]))
+}
 
-    let header = ["latency", "p50", "p90", "p99", "max"].map(String::from).into();
-    let timed = Latency::ALL.into_iter().filter_map(|latency| {
-        let of = summary.percentiles(latency)?;
-        Some(
-            [latency.name().into()]
-                .into_iter()
-                .chain([of.p50, of.p90, of.p99, of.max].map(format::seconds))
-                .collect(),
-        )
-    });
-    let rows: Vec<_> = [header].into_iter().chain(timed).collect();
-    let latencies = if rows.len() > 1 {
-        let parts = [table(1, rows)].into_iter().chain(summary.crowding());
-        parts.map(|part| format!("\n\n{part}")).collect()
-    } else {
-        String::new()
-    };
-    let privacy = (summary.privacy.as_ref()).map(|statement| {
-        wrap(&format!("This run has {statement}. The figures above are not private."))
-    });
-    let privacy = privacy.map(|text| format!("\n\n{text}")).unwrap_or_default();
-    let cautions: String =
-        summary.cautions.iter().map(|caution| format!("\n\n{}.", wrap(caution))).collect();
-    format!("{}{cautions}\n\n{facts}{latencies}{privacy}", summary.headline())
+/// `None` if nothing was timed.
+fn latencies(summary: &Summary) -> Option<String> {
+    let row = |name: &str, cells: [String; 4]| [name.into()].into_iter().chain(cells).collect();
+    let mut rows = vec![row("latency", Percentiles::NAMES.map(String::from))];
+    for latency in Latency::ALL {
+        if let Some(outline) = summary.percentiles(latency) {
+            rows.push(row(latency.name(), outline.points().map(format::seconds)));
+        }
+    }
+    (rows.len() > 1).then(|| table(1, rows))
 }
 
 /// A single run in full, or else the ranking.
@@ -87,39 +88,40 @@ pub fn results(results: &Results) -> String {
     results.only().map_or_else(|| ranking(&Ranking::of(results)), |only| run(&only.summary))
 }
 
-/// A table that is too wide goes on below itself.
 fn ranking(ranking: &Ranking) -> String {
-    let block = |block: &Table| {
-        // The order shows the rank, so that a line starts with its name.
-        let mut rows: Vec<_> = block.text().iter().map(|row| row[1..].to_vec()).collect();
-        let mut labels = block.labels - 1;
-        // Names too wide to repeat in each part give way to numbers.
-        let names = table(labels, rows.iter().map(|row| row[..labels].to_vec()));
-        if !is_within(&names, *WIDTH / 2) {
-            let numbers = ["row".into()].into_iter().chain((1..).map(|row: u64| row.to_string()));
-            rows.iter_mut().zip(numbers).for_each(|(row, number)| row.insert(0, number));
-            labels = 1;
-        }
-        let part = |columns: Range<usize>| {
-            table(labels, rows.iter().map(|row| [&row[..labels], &row[columns.clone()]].concat()))
-        };
-        let fits = |columns| is_within(&part(columns), *WIDTH);
-        let (mut parts, mut start, count) = (vec![wrap(&block.title)], labels, rows[0].len());
-        loop {
-            let end =
-                (start + 1..=count).rfind(|&end| fits(start..end)).unwrap_or(count.min(start + 1));
-            parts.push(part(start..end));
-            if end == count {
-                break;
-            }
-            start = end;
-        }
-        parts.extend(block.shared().map(|line| wrap(&line)));
-        parts.join("\n\n")
-    };
     let notes: Vec<_> = ranking.notes.iter().map(|note| wrap(note)).collect();
-    let blocks: Vec<_> = ranking.tables.iter().map(block).chain([notes.join("\n")]).collect();
+    let blocks: Vec<_> = ranking.tables.iter().map(in_parts).chain([notes.join("\n")]).collect();
     blocks.join("\n\n").trim_end().into()
+}
+
+/// A table that is too wide goes on below itself.
+fn in_parts(block: &Table) -> String {
+    // The order shows the rank, so that a line starts with its name.
+    let mut rows: Vec<_> = block.text().iter().map(|row| row[1..].to_vec()).collect();
+    let mut labels = block.labels - 1;
+    // Names too wide to repeat in each part give way to numbers.
+    let names = table(labels, rows.iter().map(|row| row[..labels].to_vec()));
+    if !is_within(&names, *WIDTH / 2) {
+        let numbers = ["row".into()].into_iter().chain((1..).map(|row: u64| row.to_string()));
+        rows.iter_mut().zip(numbers).for_each(|(row, number)| row.insert(0, number));
+        labels = 1;
+    }
+    let part = |columns: Range<usize>| {
+        table(labels, rows.iter().map(|row| [&row[..labels], &row[columns.clone()]].concat()))
+    };
+    let fits = |columns| is_within(&part(columns), *WIDTH);
+    let (mut parts, mut start, count) = (vec![wrap(&block.title)], labels, rows[0].len());
+    loop {
+        let end =
+            (start + 1..=count).rfind(|&end| fits(start..end)).unwrap_or(count.min(start + 1));
+        parts.push(part(start..end));
+        if end == count {
+            break;
+        }
+        start = end;
+    }
+    parts.extend(block.shared().map(|line| wrap(&line)));
+    parts.join("\n\n")
 }
 
 fn wrap(text: &str) -> String {

@@ -2,7 +2,8 @@
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::{Ranking, Table, Value};
+use super::table::Value;
+use super::{Ranking, Table};
 use crate::measure::Cell;
 use crate::report::format::{latex_text, markdown_text, spreadsheet_text};
 

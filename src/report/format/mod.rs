@@ -1,11 +1,16 @@
 //! Numbers and names for people to read. Result files keep every digit instead.
 
+mod escape;
+
 use indicatif::HumanCount;
 
 use crate::measure::is_better_when_higher;
 
+pub use escape::terminal_text;
+pub(super) use escape::{latex_text, markdown_text, markup_text, spreadsheet_text};
+
 /// What stands for a value that is not there.
-pub const ABSENT: &str = "–";
+pub(super) const ABSENT: &str = "–";
 
 /// `1,234,567`.
 pub fn count(value: u64) -> String {
@@ -64,7 +69,7 @@ impl Unit {
     }
 
     /// `24.6 ± 1.2 MB`, or `24.6 MB` if the margin is no more than rounding error.
-    pub fn with_margin(self, value: f64, margin: f64) -> String {
+    pub(super) fn with_margin(self, value: f64, margin: f64) -> String {
         let (size, symbol) = self.multiple(value);
         let has_margin = margin > 1e-9 * value.abs();
         let (value, margin) = (value / size, margin / size);
@@ -93,7 +98,7 @@ fn significant(value: f64, digits: i32) -> String {
 }
 
 /// `grad_phi_sq ≤ 1e-12 and test_accuracy ≥ 0.9`.
-pub fn target<'a>(levels: impl IntoIterator<Item = (&'a String, &'a f64)>) -> String {
+pub(super) fn target<'a>(levels: impl IntoIterator<Item = (&'a String, &'a f64)>) -> String {
     let condition = |(column, level): (&String, &f64)| {
         let side = if is_better_when_higher(column) { '≥' } else { '≤' };
         let is_plain = (0.01..1e4).contains(&level.abs());
@@ -103,51 +108,6 @@ pub fn target<'a>(levels: impl IntoIterator<Item = (&'a String, &'a f64)>) -> St
         )
     };
     levels.into_iter().map(condition).collect::<Vec<_>>().join(" and ")
-}
-
-/// Users' text for a terminal, with its control characters spelt out.
-pub fn terminal_text(text: &str) -> String {
-    let spell = |c: char| if c.is_control() { c.escape_default().to_string() } else { c.into() };
-    text.chars().map(spell).collect()
-}
-
-/// Users' text for a CSV cell. An apostrophe keeps a spreadsheet from running it as a formula.
-pub fn spreadsheet_text(text: &str) -> String {
-    let is_formula =
-        text.starts_with(['=', '+', '-', '@', '\t', '\r']) && text.parse::<f64>().is_err();
-    if is_formula { format!("'{text}") } else { text.into() }
-}
-
-/// Users' text for HTML or SVG, in an element or a quoted attribute.
-pub fn markup_text(text: &str) -> String {
-    quick_xml::escape::escape(terminal_text(text)).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
-}
-
-/// Users' text for Markdown, where it makes no emphasis, link, formula or table cell.
-pub(super) fn markdown_text(text: &str) -> String {
-    let escape =
-        |c| if r"\`*_[]<>|~&$#!:@".contains(c) { format!(r"\{c}") } else { String::from(c) };
-    terminal_text(text).chars().map(escape).collect()
-}
-
-/// Users' text for LaTeX, with our own symbols in forms that need no package.
-pub(super) fn latex_text(text: &str) -> String {
-    let escape = |c| match c {
-        '#' | '$' | '%' | '&' | '_' | '{' | '}' => format!(r"\{c}"),
-        // The `\\` that ends a row would take these as its arguments.
-        '[' | '*' => format!("{{{c}}}"),
-        '<' | '>' | '|' => format!("${c}$"),
-        '\\' => r"\textbackslash{}".into(),
-        '^' => r"\textasciicircum{}".into(),
-        '~' => r"\textasciitilde{}".into(),
-        '±' => r"$\pm$".into(),
-        '≤' => r"$\le$".into(),
-        '≥' => r"$\ge$".into(),
-        'µ' => r"$\mu$".into(),
-        '–' => "--".into(),
-        _ => c.into(),
-    };
-    terminal_text(text).chars().map(escape).collect()
 }
 
 /// Breaks text into lines that each `fit`, at spaces where it can.
