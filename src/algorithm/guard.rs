@@ -65,11 +65,10 @@ impl Local {
         self.gradients += gradients;
     }
 
-    /// The step in y, on the records of the last release.
-    pub(super) fn ascend_sampled(&mut self) {
-        let sample = |guard: &Guard| Some(guard.gaussian?.last_sample(&guard.ledger.secret));
-        let drawn = self.guard.as_deref().and_then(sample);
-        self.dual.ascend(&mut self.y, self.eta_y, &self.k, drawn.as_deref());
+    /// The records of the last release, if releases stand in for gradients.
+    pub(super) fn last_sample(&self) -> Option<Vec<u32>> {
+        let guard = self.guard.as_deref()?;
+        Some(guard.gaussian?.last_sample(&guard.ledger.secret))
     }
 }
 

@@ -4,8 +4,8 @@ use rand::RngExt;
 use serde::{Deserialize, Serialize};
 
 use super::guard::Guard;
-use crate::math::Vector;
 use crate::math::random::stream;
+use crate::math::{Vector, vectorized};
 use crate::problem::{Draw, DualSpace, Objective, Problem, Query, Wanted};
 
 /// The settings that every method shares.
@@ -89,14 +89,22 @@ impl Local {
     #[inline(always)]
     pub fn partial_gradient(&mut self, wanted: Wanted, x: &Vector, h: &mut Vector) {
         let gradients = 1 + u64::from(wanted == Wanted::Both);
+        if self.guard.is_some() || self.draw.is_some() {
+            return self.random_gradient(wanted, gradients, x, h);
+        }
+        self.gradients += gradients;
+        self.objective.gradient(Query { x, y: &self.y, draw: None, wanted }, h, &mut self.k);
+    }
+
+    /// Kept apart, so that exact gradients of small problems do not pay for it.
+    #[inline(never)]
+    fn random_gradient(&mut self, wanted: Wanted, gradients: u64, x: &Vector, h: &mut Vector) {
         if let Some(gaussian) = self.guard.as_ref().and_then(|guard| guard.gaussian) {
             return self.noisy_gradient(gaussian, None, gradients, x, h);
         }
         if let Some(draw) = &mut self.draw {
             let records = self.objective.records() as u32;
-            draw.records
-                .iter_mut()
-                .for_each(|record| *record = draw.stream.random_range(0..records));
+            draw.records.fill_with(|| draw.stream.random_range(0..records));
         }
         let query = Query { x, y: &self.y, draw: self.draw.as_deref_mut(), wanted };
         self.objective.gradient(query, h, &mut self.k);
@@ -122,11 +130,20 @@ impl Local {
     /// `y = Proj(y + η_y k)`. After a mini-batch, only the drawn records' rows move.
     #[inline(always)]
     pub fn ascend(&mut self) {
-        if self.guard.is_some() {
-            return self.ascend_sampled();
+        if self.dual.rows.is_some() {
+            return self.ascend_rows();
         }
-        let drawn = self.draw.as_deref().map(|draw| &draw.records[..]);
-        self.dual.ascend(&mut self.y, self.eta_y, &self.k, drawn);
+        self.dual.ascend(&mut self.y, self.eta_y, &self.k, None);
+    }
+
+    #[inline(never)]
+    fn ascend_rows(&mut self) {
+        let sampled = self.last_sample();
+        let drawn = sampled.as_deref().or(self.draw.as_deref().map(|draw| &draw.records[..]));
+        vectorized(
+            #[inline(always)]
+            || self.dual.ascend(&mut self.y, self.eta_y, &self.k, drawn),
+        );
     }
 
     /// Leaves the work done so far out of the counts.

@@ -82,14 +82,13 @@ impl Block {
                 None => (RIM, seat.place as usize),
             };
             let start = u32::try_from(row * lanes).expect("a board is under 256 GiB");
-            Source { weight, board: board as u32, start }
+            Source::new(weight, board as u32, start)
         };
         let degrees =
             roster.numbers.iter().map(|&agent| network.graph().degree(agent as usize) + 1);
-        let mut sources = Sources { starts: vec![0], all: Vec::with_capacity(degrees.sum()) };
+        let mut sources = Sources::with_capacity(roster.numbers.len(), degrees.sum());
         for &agent in &roster.numbers {
-            sources.all.extend(network.row(agent as usize).map(source));
-            sources.starts.push(sources.all.len() as u32);
+            sources.push(network.row(agent as usize).map(source));
         }
 
         let rim = roster.rim().len();
@@ -138,9 +137,8 @@ impl Block {
         } else if let Some(exchange) = step.send
             && self.schedule.irregular_in(step.round).is_none()
         {
-            let messages = self.sources.all.len() - self.numbers.len();
             let bytes = self.schedule.payloads[exchange].bytes();
-            self.traffic = self.traffic + Traffic::of(messages, bytes);
+            self.traffic = self.traffic + Traffic::of(self.sources.messages(), bytes);
         }
         let rim = std::mem::take(&mut self.rim);
         self.sweep(step, RIM, &rim);

@@ -32,15 +32,36 @@ impl Step {
 /// Where each agent finds the messages of its neighbors and its own.
 #[derive(Default)]
 pub(super) struct Sources {
-    /// The agent at place p has `all[starts[p]..starts[p + 1]]`.
-    pub starts: Vec<u32>,
-    pub all: Vec<Source>,
+    /// For each place, the start and the length of its part of `all`.
+    ranges: Vec<[u32; 2]>,
+    all: Vec<Source>,
 }
 
 impl Sources {
-    #[inline(always)]
+    pub fn with_capacity(places: usize, sources: usize) -> Self {
+        Self { ranges: Vec::with_capacity(places), all: Vec::with_capacity(sources) }
+    }
+
+    /// Adds those of the next place.
+    pub fn push(&mut self, sources: impl Iterator<Item = Source>) {
+        let start = self.all.len();
+        self.all.extend(sources);
+        self.ranges.push([start, self.all.len() - start].map(|index| index as u32));
+    }
+
+    pub fn clear(&mut self) {
+        self.ranges.clear();
+        self.all.clear();
+    }
+
     pub fn of(&self, place: usize) -> &[Source] {
-        &self.all[self.starts[place] as usize..self.starts[place + 1] as usize]
+        let [start, len] = self.ranges[place];
+        &self.all[start as usize..][..len as usize]
+    }
+
+    /// The messages that an exchange brings from other agents.
+    pub fn messages(&self) -> usize {
+        self.all.len() - self.ranges.len()
     }
 }
 
@@ -93,17 +114,20 @@ impl Sweep<'_> {
         // No message has this size, so in an irregular round each is looked at.
         let regular = (send.filter(|_| self.schedule.irregular_in(round).is_none()))
             .map_or(usize::MAX, |exchange| self.schedule.payloads[exchange].bytes());
+        let (boards, near) = (self.boards, &*self.boards[0]);
+        let (ranges, sources) = (&self.sources.ranges[..agents.len()], &self.sources.all[..]);
+        let (out, first_row, lanes) = (std::mem::take(&mut self.out), self.first_row, self.lanes);
         let mut traffic = Traffic::default();
         for &place in self.places {
             *self.current = place;
             let (agent, place) = (&mut agents[place as usize], place as usize);
             if let Some(exchange) = receive {
-                let sources = self.sources.of(place);
-                agent.receive(exchange, &Inbox { sources, boards: self.boards, is_mixed: false });
+                let [start, len] = ranges[place].map(|index| index as usize);
+                agent.receive(exchange, &Inbox::new(&sources[start..start + len], near, boards));
             }
             if let Some(exchange) = send {
-                let row = (place - self.first_row) * self.lanes;
-                let mut outbox = Outbox::new(&mut self.out[row..][..self.lanes]);
+                let row = (place - first_row) * lanes;
+                let mut outbox = Outbox::new(out, row..row + lanes);
                 agent.send(exchange, &mut outbox);
                 if outbox.sent != Some(regular) {
                     let sent = outbox.sent;

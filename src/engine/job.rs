@@ -1,7 +1,8 @@
 //! The processes of an MPI job, which are its *ranks*.
 
 use std::any::Any;
-use std::sync::OnceLock;
+
+use parking_lot::RwLock;
 
 use crate::input::InputError;
 
@@ -22,11 +23,11 @@ pub(crate) trait Job: Sync {
     fn abort(&self) -> !;
 }
 
-static JOB: OnceLock<&'static dyn Job> = OnceLock::new();
+static JOB: RwLock<Option<&'static dyn Job>> = RwLock::new(None);
 
 /// The job that this process has joined, unless it is its only rank.
 pub(crate) fn job() -> Option<&'static dyn Job> {
-    JOB.get().copied().filter(|job| job.ranks() > 1)
+    JOB.read().filter(|job| job.ranks() > 1)
 }
 
 /// Why a build without the feature `mpi` refuses that engine.
@@ -48,7 +49,7 @@ impl Membership {
         #[cfg(not(feature = "mpi"))]
         let started = Err(without_mpi());
         let (job, mpi) = started?;
-        JOB.get_or_init(|| job);
+        *JOB.write() = Some(job);
         Ok(Self { _mpi: mpi })
     }
 }
@@ -59,5 +60,6 @@ impl Drop for Membership {
         if let Some(job) = job().filter(|_| std::thread::panicking()) {
             job.abort();
         }
+        *JOB.write() = None;
     }
 }

@@ -10,11 +10,6 @@ use crate::network::Graph;
 /// Less than this for a worker takes a few microseconds a round, which is no more than a message
 /// between cores costs.
 const WORKER_BYTES: u64 = 64 << 10;
-/// A block of this size stays in a core's own cache, and needs no patches.
-const CACHE_BYTES: u64 = 384 << 10;
-const PATCH_BYTES: u64 = 128 << 10;
-/// A smaller patch has moved on before it has used an agent twice.
-const LEAST_PATCH: u64 = 3;
 
 /// The blocks of a run.
 #[derive(Debug, Clone)]
@@ -24,8 +19,8 @@ pub struct Layout {
     agents: Vec<u32>,
     /// Each block's part of `agents`.
     blocks: Vec<Range<usize>>,
-    /// The agents in a patch, if blocks are stepped in waves.
-    pub(super) patch: Option<usize>,
+    /// The mean size of an agent, or 0 where blocks are not stepped in waves.
+    pub(super) agent_bytes: u64,
     /// The order in which to wake this process's threads.
     pub(super) wake_order: Vec<usize>,
 }
@@ -52,7 +47,7 @@ impl Layout {
             kind: EngineKind::Threads,
             agents: (0..agents as u32).collect(),
             blocks: (0..agents).map(|agent| agent..agent + 1).collect(),
-            patch: None,
+            agent_bytes: 0,
             wake_order,
         }
     }
@@ -66,8 +61,8 @@ impl Layout {
     pub fn pool(graph: &Graph, bytes: &[u64], workers: usize) -> Self {
         let agents = line(graph);
         let blocks = split(&Vec::from_iter(agents.iter().map(|&at| bytes[at as usize])), workers);
-        let (patch, wake_order) = (patch(bytes, blocks.len()), (0..blocks.len()).collect());
-        Self { kind: EngineKind::Pool, agents, blocks, patch, wake_order }
+        let (agent_bytes, wake_order) = (mean(bytes), (0..blocks.len()).collect());
+        Self { kind: EngineKind::Pool, agents, blocks, agent_bytes, wake_order }
     }
 
     /// A block for each rank of the job, which must have no more ranks than agents. A rank's agents
@@ -75,8 +70,13 @@ impl Layout {
     pub fn ranks(graph: &Graph, bytes: &[u64]) -> Self {
         let (mut agents, blocks) = (line(graph), split(bytes, super::ranks()));
         agents.sort_by_cached_key(|&at| blocks.partition_point(|block| block.end <= at as usize));
-        let patch = patch(bytes, blocks.len());
-        Self { kind: EngineKind::Mpi, agents, blocks, patch, wake_order: vec![0] }
+        Self {
+            kind: EngineKind::Mpi,
+            agents,
+            blocks,
+            agent_bytes: mean(bytes),
+            wake_order: vec![0],
+        }
     }
 
     /// The engine.
@@ -114,27 +114,26 @@ impl Layout {
     }
 }
 
-fn patch(bytes: &[u64], blocks: usize) -> Option<usize> {
-    let total: u64 = bytes.iter().sum();
-    let agents = PATCH_BYTES / (total / bytes.len() as u64).max(1);
-    (total / blocks as u64 > CACHE_BYTES && agents >= LEAST_PATCH).then_some(agents as usize)
+fn mean(bytes: &[u64]) -> u64 {
+    (bytes.iter().map(|&size| u128::from(size)).sum::<u128>() / bytes.len() as u128) as u64
 }
 
 /// Cuts a line of agents into at most `count` ranges of about equal `bytes`, none of them empty.
 fn split(bytes: &[u64], count: usize) -> Vec<Range<usize>> {
     let count = count.clamp(1, bytes.len());
-    let (mut left, mut end) = (bytes.iter().sum::<u64>(), 0);
+    let (mut left, mut end) = (bytes.iter().fold(0u64, |sum, &size| sum.saturating_add(size)), 0);
     (0..count)
         .map(|part| {
             let (start, later) = (end, count - part - 1);
             let (fair, mut taken) = (left / (later as u64 + 1), 0);
             while end == start
-                || (end + later < bytes.len() && (later == 0 || taken + bytes[end] / 2 <= fair))
+                || (end + later < bytes.len()
+                    && (later == 0 || (bytes[end] / 2).saturating_add(taken) <= fair))
             {
-                taken += bytes[end];
+                taken = bytes[end].saturating_add(taken);
                 end += 1;
             }
-            left -= taken;
+            left = left.saturating_sub(taken);
             start..end
         })
         .collect()

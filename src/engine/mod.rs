@@ -168,9 +168,13 @@ impl Engine {
         let (graph, here) = (blueprint.deployment.network().graph(), layout.here());
         let seating = Seating::new(layout, graph);
         let make = |index: usize| {
-            let block = Block::new(&seating, here.start + index, blueprint)?;
-            let patch = layout.patch.filter(|_| !block.is_rewired());
-            Ok((block, Wave::new(&seating, here.start + index, graph, patch)))
+            let (index, bytes) = (here.start + index, layout.agent_bytes);
+            let block = Block::new(&seating, index, blueprint)?;
+            let wave = match block.is_rewired() {
+                true => Wave::flat(&seating, index),
+                false => Wave::tiled(&seating, index, graph, bytes),
+            };
+            Ok((block, wave))
         };
         let made: Result<Vec<_>, AgentPanic> = tree_sum(
             here.len(),

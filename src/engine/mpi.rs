@@ -14,7 +14,11 @@ const TRADE: Tag = 1;
 /// MPI counts in 32 bits, so a letter goes in pages. A shorter one is its last.
 const PAGE_BYTES: usize = 1 << 30;
 
-struct World;
+/// Other threads may ask for these, and must not call MPI.
+struct World {
+    rank: usize,
+    ranks: usize,
+}
 
 /// The job, and what keeps MPI running.
 pub(super) fn start() -> Result<(&'static dyn Job, Box<dyn Any>), InputError> {
@@ -24,16 +28,18 @@ pub(super) fn start() -> Result<(&'static dyn Job, Box<dyn Any>), InputError> {
         .ok_or_else(|| {
             InputError::key("engine", "needs an MPI that allows threads, started once")
         })?;
-    Ok((&World, Box::new(universe)))
+    let world =
+        World { rank: universe.world().rank() as usize, ranks: universe.world().size() as usize };
+    Ok((Box::leak(world.into()) as &World, Box::new(universe)))
 }
 
 impl Job for World {
     fn rank(&self) -> usize {
-        SimpleCommunicator::world().rank() as usize
+        self.rank
     }
 
     fn ranks(&self) -> usize {
-        SimpleCommunicator::world().size() as usize
+        self.ranks
     }
 
     fn send(&self, to: usize, bytes: &[u8]) {

@@ -9,7 +9,9 @@ const PARTS: usize = 16;
 /// together. Rings and grids are numbered well; geometric graphs, trees and files are not.
 pub(super) fn line(graph: &Graph) -> Vec<u32> {
     let numbered: Vec<_> = (0..graph.agents() as u32).collect();
-    let search = |seeds: &[u32]| patches(graph, seeds, usize::MAX, &mut vec![false; seeds.len()]);
+    let neighbors = |agent: u32| graph.neighbors(agent as usize);
+    let search =
+        |seeds: &[u32]| patches(&neighbors, seeds, usize::MAX, &mut vec![false; seeds.len()]);
     let mut from_far_end = search(&numbered);
     from_far_end.reverse();
     let searched = search(&from_far_end);
@@ -33,8 +35,8 @@ fn cut_edges(graph: &Graph, line: &[u32]) -> usize {
 
 /// `agents` again, so that each run of `size` is a compact patch: it grows breadth first from the
 /// first agent that is left. `is_free` is scratch space for all agents, false before and after.
-pub(super) fn patches(
-    graph: &Graph,
+pub(super) fn patches<'a>(
+    neighbors: &impl Fn(u32) -> &'a [u32],
     agents: &[u32],
     size: usize,
     is_free: &mut [bool],
@@ -48,7 +50,7 @@ pub(super) fn patches(
         let (mut next, full) = (order.len(), (order.len() + 1).next_multiple_of(size));
         order.push(seed);
         while next < order.len() && order.len() < full {
-            for &neighbor in graph.neighbors(order[next] as usize) {
+            for &neighbor in neighbors(order[next]) {
                 if order.len() < full && std::mem::take(&mut is_free[neighbor as usize]) {
                     order.push(neighbor);
                 }

@@ -119,9 +119,7 @@ impl Port {
             boards.extend(abroad.borders.iter().map(|border| border.mirror.clone()));
         }
         for receiver in &self.receivers {
-            let soon = (0..patience)
-                .find_map(|_| receiver.try_recv().map_err(|_| std::thread::yield_now()).ok());
-            let parcel = soon.map_or_else(|| receiver.recv().map_err(|_| Aborted), Ok)?;
+            let parcel = wait_for(receiver, patience)?;
             parcel.sent.map(&mut arrived);
             boards.push(parcel.board);
         }
@@ -132,6 +130,16 @@ impl Port {
     pub fn crossed(&self) -> Traffic {
         self.abroad.as_ref().map_or(Traffic::default(), |abroad| abroad.crossed)
     }
+}
+
+fn wait_for(receiver: &Receiver<Parcel>, patience: u32) -> Result<Parcel, Aborted> {
+    for _ in 0..patience {
+        if let Ok(parcel) = receiver.try_recv() {
+            return Ok(parcel);
+        }
+        std::thread::yield_now();
+    }
+    receiver.recv().map_err(|_| Aborted)
 }
 
 impl Abroad {

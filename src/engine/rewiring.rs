@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::Traffic;
 use super::cohort::{Sources, Step};
-use crate::network::{Schedule, Source, Wiring};
+use crate::network::{Schedule, Wiring};
 
 pub(super) struct Rewiring {
     wiring: Arc<Wiring>,
@@ -49,13 +49,11 @@ impl Rewiring {
     /// Picks the sources of one exchange, and weighs them.
     fn listen(&mut self, numbers: &[u32], all: &Sources, round: u64, exchange: usize) {
         let (moment, live) = (self.wiring.at(round, exchange), &mut self.sources);
-        live.starts.resize(numbers.len() + 1, 0);
-        live.all.clear();
+        live.clear();
         for (place, &agent) in numbers.iter().enumerate() {
             let own = all.of(place);
             moment.row(agent as usize, &mut self.row);
-            live.all.extend(self.row.iter().map(|&(at, weight)| Source { weight, ..own[at] }));
-            live.starts[place + 1] = live.all.len() as u32;
+            live.push(self.row.iter().map(|&(at, weight)| own[at].weighted(weight)));
         }
     }
 

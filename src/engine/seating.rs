@@ -1,11 +1,7 @@
 //! Each agent's block, and its place there.
 
 use super::Layout;
-use super::order::patches;
 use crate::network::Graph;
-
-/// The patches in a region, which is a patch of patches that the last-level cache holds.
-const REGION: usize = 64;
 
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) struct Seat {
@@ -13,7 +9,7 @@ pub(super) struct Seat {
     pub place: u32,
 }
 
-/// The agents of one block, by place: the rim, then the others in patches.
+/// The agents of one block, by place: the rim, then the others.
 pub(super) struct Roster {
     pub numbers: Vec<u32>,
     rim: usize,
@@ -37,7 +33,6 @@ impl Seating {
         for (block, share) in (0..).zip(layout.shares()) {
             share.iter().for_each(|&agent| seats[agent as usize].block = block);
         }
-        let mut is_free = vec![false; graph.agents()];
         let mut rosters = Vec::new();
         for (block, share) in (0..).zip(layout.shares()) {
             let is_on_rim = |&agent: &u32| {
@@ -46,15 +41,7 @@ impl Seating {
             };
             let (mut numbers, inner): (Vec<_>, Vec<_>) = share.iter().copied().partition(is_on_rim);
             let rim = numbers.len();
-            match layout.patch.filter(|_| layout.here().contains(&(block as usize))) {
-                Some(size) => {
-                    let regions = patches(graph, &inner, REGION * size, &mut is_free);
-                    for region in regions.chunks(REGION * size) {
-                        numbers.extend(patches(graph, region, size, &mut is_free));
-                    }
-                }
-                None => numbers.extend(inner),
-            }
+            numbers.extend(inner);
             (0..).zip(&numbers).for_each(|(place, &agent)| seats[agent as usize].place = place);
             rosters.push(Roster { numbers, rim });
         }

@@ -6,11 +6,26 @@
 //! it is read, and read before it is overwritten two steps later. The rim must keep pace with other
 //! blocks, so it and all who wait for it are in a last tile. On an expander that is soon everyone.
 
+use super::order::patches;
 use super::seating::Seating;
 use crate::network::Graph;
 
 /// The most steps in a wave.
 pub(super) const DEPTH: usize = 32;
+
+/// A block of this size stays in a core's own cache, and needs no patches.
+const CACHE_BYTES: u64 = 384 << 10;
+/// A patch for that cache, and one for the cache that cores share.
+const PATCH_BYTES: [u64; 2] = [128 << 10, 2 << 20];
+/// At each step a tile moves on by its border, whose agents come from far away in memory. Small
+/// patches pay only if they have this many agents for each one on it, as on a ring.
+const AGENTS_PER_BORDER: usize = 6;
+/// The patches in a region. Tiles run region by region, so that they reuse each other's agents.
+const REGION: usize = 4;
+
+fn knob(name: &str, default: u64) -> u64 {
+    std::env::var(name).map_or(default, |it| it.parse().unwrap())
+}
 
 pub(super) struct Wave {
     /// For each step. Those past the last one here are as it is, with all agents in the last tile.
@@ -25,33 +40,42 @@ struct Tiled {
     starts: Vec<u32>,
 }
 
-impl Wave {
-    /// With patches of `patch` agents, or else with the last tile alone.
-    pub fn new(seating: &Seating, block: usize, graph: &Graph, patch: Option<usize>) -> Self {
-        let (numbers, rim) = (&seating.rosters[block].numbers, seating.rosters[block].rim().len());
-        let last = patch.map_or(0, |patch| (numbers.len() - rim).div_ceil(patch));
-        let first_tile =
-            |place: usize| place.checked_sub(rim).zip(patch).map_or(last, |(at, patch)| at / patch);
-        let mut tiles: Vec<_> = (0..numbers.len()).map(|place| first_tile(place) as u32).collect();
-        let mut steps = vec![Tiled::new(&tiles, rim, last)];
+/// The graph of a block's places, without the rim's own edges.
+struct Adjacency {
+    rim: usize,
+    starts: Vec<u32>,
+    neighbors: Vec<u32>,
+}
 
-        let rows = numbers[rim..]
-            .iter()
-            .filter(|_| last > 0)
-            .map(|&agent| graph.neighbors(agent as usize));
-        let neighbors =
-            Vec::from_iter(rows.clone().flatten().map(|&other| seating.seat(other).place));
-        let degrees = Vec::from_iter(rows.map(|row| row.len() as u32));
-        let mut before = tiles.clone();
+impl Wave {
+    /// The last tile alone: every agent takes each step before any takes the next.
+    pub fn flat(seating: &Seating, block: usize) -> Self {
+        let roster = &seating.rosters[block];
+        let steps = vec![Tiled::new(&vec![0; roster.numbers.len()], roster.rim().len(), 0)];
+        Self { steps, early_tiles: 0 }
+    }
+
+    /// For agents of about `agent_bytes` each.
+    pub fn tiled(seating: &Seating, block: usize, graph: &Graph, agent_bytes: u64) -> Self {
+        let count = seating.rosters[block].numbers.len();
+        if count as u64 * agent_bytes <= knob("K_CACHE", CACHE_BYTES) {
+            return Self::flat(seating, block);
+        }
+        let adjacency = Adjacency::new(seating, block, graph);
+        let [small, large] = [knob("K_SMALL", PATCH_BYTES[0]), knob("K_LARGE", PATCH_BYTES[1])]
+            .map(|bytes| (bytes / agent_bytes).max(1) as usize);
+        let (mut tiles, mut last) = adjacency.patches(small);
+        if adjacency.border(&tiles) * AGENTS_PER_BORDER > count {
+            (tiles, last) = adjacency.patches(large);
+        }
+        let (mut steps, mut before) =
+            (vec![Tiled::new(&tiles, adjacency.rim, last)], tiles.clone());
         while steps.len() < DEPTH && steps[steps.len() - 1].starts[last] > 0 {
             before.copy_from_slice(&tiles);
-            let mut rest = &neighbors[..];
-            for (tile, &degree) in tiles[rim..].iter_mut().zip(&degrees) {
-                let own;
-                (own, rest) = rest.split_at(degree as usize);
-                *tile = own.iter().fold(*tile, |latest, &other| latest.max(before[other as usize]));
+            for (place, tile) in (0..).zip(&mut tiles).skip(adjacency.rim) {
+                *tile = adjacency.latest(place, &before);
             }
-            steps.push(Tiled::new(&tiles, rim, last));
+            steps.push(Tiled::new(&tiles, adjacency.rim, last));
         }
         Self { steps, early_tiles: last }
     }
@@ -60,6 +84,50 @@ impl Wave {
     pub fn places(&self, tile: usize, step: usize) -> &[u32] {
         let Tiled { places, starts } = &self.steps[step.min(self.steps.len() - 1)];
         &places[starts[tile] as usize..starts[tile + 1] as usize]
+    }
+}
+
+impl Adjacency {
+    fn new(seating: &Seating, block: usize, graph: &Graph) -> Self {
+        let (numbers, rim) = (&seating.rosters[block].numbers, seating.rosters[block].rim().len());
+        let (mut starts, mut neighbors) = (vec![0; rim + 1], Vec::new());
+        for &agent in &numbers[rim..] {
+            let others = graph.neighbors(agent as usize).iter();
+            neighbors.extend(others.map(|&other| seating.seat(other).place));
+            starts.push(neighbors.len() as u32);
+        }
+        Self { rim, starts, neighbors }
+    }
+
+    fn of(&self, place: u32) -> &[u32] {
+        let place = place as usize;
+        &self.neighbors[self.starts[place] as usize..self.starts[place + 1] as usize]
+    }
+
+    /// The latest of the `tiles` of a place and its neighbors.
+    fn latest(&self, place: u32, tiles: &[u32]) -> u32 {
+        let others = self.of(place).iter().map(|&other| tiles[other as usize]);
+        others.fold(tiles[place as usize], u32::max)
+    }
+
+    /// Each place's patch of `size`, and their number, which is the rim's patch.
+    fn patches(&self, size: usize) -> (Vec<u32>, usize) {
+        let (count, neighbors) = (self.starts.len() - 1, |place| self.of(place));
+        let (inner, mut is_free) =
+            (Vec::from_iter(self.rim as u32..count as u32), vec![false; count]);
+        let region = knob("K_REGION", REGION as u64) as usize * size;
+        let regions = patches(&neighbors, &inner, region, &mut is_free);
+        let order =
+            regions.chunks(region).flat_map(|it| patches(&neighbors, it, size, &mut is_free));
+        let last = inner.len().div_ceil(size);
+        let mut tiles = vec![last as u32; count];
+        order.enumerate().for_each(|(at, place)| tiles[place as usize] = (at / size) as u32);
+        (tiles, last)
+    }
+
+    /// How many places move to a later tile in one step.
+    fn border(&self, tiles: &[u32]) -> usize {
+        (0..).zip(tiles).filter(|&(place, &tile)| self.latest(place, tiles) > tile).count()
     }
 }
 

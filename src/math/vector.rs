@@ -92,6 +92,12 @@ impl Vector {
         Self::zeros(self.len(), self.precision)
     }
 
+    /// A vector of this size that holds anything: the one `kept`, if it fits.
+    pub(crate) fn scratch(kept: &mut Option<Self>, len: usize, precision: Precision) -> &mut Self {
+        kept.take_if(|kept| kept.len() != len || kept.precision != precision);
+        kept.get_or_insert_with(|| Self::zeros(len, precision))
+    }
+
     /// The values, rounded to `precision`.
     pub fn from_values(values: &[f64], precision: Precision) -> Self {
         let mut vector = Self::zeros(values.len(), precision);
@@ -213,6 +219,13 @@ impl Vector {
             .map(|row| with_real!(self.precision, T => lane::norm_sq::<T>(row)))
     }
 
+    /// Whether it is one lane of `f64`, for which loops and their checks would cost more than the
+    /// arithmetic.
+    #[inline(always)]
+    pub(crate) fn is_one_lane(&self) -> bool {
+        self.lanes.len() == 1 && self.precision == Precision::Double
+    }
+
     #[inline(always)]
     pub(crate) fn lanes(&self) -> &[Lane] {
         &self.lanes
@@ -226,6 +239,9 @@ impl Vector {
 
     #[inline(always)]
     pub(crate) fn combine<const N: usize>(&mut self, sum: Sum, terms: [(f64, &[Lane]); N]) {
+        if self.is_one_lane() {
+            return lane::combine::<f64, N>(&mut self.lanes, sum, terms);
+        }
         with_real!(self.precision, T => lane::combine::<T, N>(&mut self.lanes, sum, terms));
     }
 

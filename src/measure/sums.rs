@@ -162,8 +162,7 @@ struct Scratch {
 
 /// A vector of the size of `model`, which holds anything.
 fn like<'a>(kept: &'a mut Option<Vector>, model: &Vector) -> &'a mut Vector {
-    kept.take_if(|kept| kept.len() != model.len());
-    kept.get_or_insert_with(|| model.zeros_like())
+    Vector::scratch(kept, model.len(), model.precision())
 }
 
 impl Point {

@@ -52,6 +52,13 @@ impl DualSpace {
     #[inline(always)]
     pub fn ascend(&self, y: &mut Vector, eta: f64, k: &Vector, drawn: Option<&[u32]>) {
         if self.rows.is_none() {
+            if matches!(self.set, Set::Ball(_)) && y.is_one_lane() {
+                // A copy stays in registers.
+                let mut lane = [y.lanes()[0]];
+                combine::<f64, 1>(&mut lane, Sum::Add, [(eta, k.lanes())]);
+                self.set.project_lanes::<f64>(&mut lane, self.width);
+                return y.lanes_mut()[0] = lane[0];
+            }
             y.add([(eta, k)]);
             return self.set.project(y);
         }

@@ -78,7 +78,8 @@ impl Agents {
         let (host, started) = on_all(others.as_ref(), order, || Host::start(plan, steps, seed));
         let host = host?;
         for (rank, started) in (1..).zip(started) {
-            Result::<(), _>::map_err(started, |reason| EngineError::Rank { rank, reason })?;
+            let started: Result<(), String> = started;
+            started.map_err(|reason| EngineError::Rank { rank, reason })?;
         }
         Ok(Self { host, others, dim: plan.problem.dim() })
     }
@@ -166,7 +167,7 @@ impl Agents {
         for rank in others.ranks() {
             let (count, mut letter): (u64, _) =
                 (others.ask(rank, &Order::Restore(rounds)), Vec::new());
-            let passed = (1..=count).try_for_each(|part| {
+            let passed: io::Result<()> = (1..=count).try_for_each(|part| {
                 parts::write_part(&mut letter, &parts::read_part(file)?)?;
                 if letter.len() >= BATCH_BYTES || part == count {
                     others.job.send(rank, &std::mem::take(&mut letter));
@@ -175,7 +176,8 @@ impl Agents {
             });
             others.job.send(rank, &[]);
             let restored: Result<(), String> = open(others.job, rank);
-            io::Result::and(passed, restored.map_err(io::Error::other))?;
+            passed?;
+            restored.map_err(io::Error::other)?;
         }
         Ok(())
     }

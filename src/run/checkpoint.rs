@@ -128,7 +128,9 @@ impl Checkpoint {
             for latency in Latency::ALL {
                 latencies.add_encoded(latency, &read_part(&mut self.rest)?)?;
             }
-            simulation.agents.restore(self.header.progress.round, &mut self.rest)
+            simulation.agents.restore(self.header.progress.round, &mut self.rest)?;
+            let checksum = io::copy(&mut self.rest, &mut io::sink())?;
+            ensure(checksum == size_of::<u32>() as u64, "it has more agents than the run")
         };
         read().map_err(|cause| damaged(&self.path, &cause))?;
         simulation.resume(self.header.progress, latencies);

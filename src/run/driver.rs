@@ -36,7 +36,10 @@ pub fn execute(
         secrecy::check_replay(plan, folder, saved.is_some())?;
     }
     let mut simulation = match Simulation::start(plan) {
-        Err(RunError::Engine(error)) => return record_failure(plan, folder, &error),
+        // A record of failure must not replace results, or make it seem that a budget was spent.
+        Err(RunError::Engine(error)) if saved.is_none() && !plan.scenario.is_guarantee() => {
+            return record_failure(plan, folder, &error);
+        }
         started => started?,
     };
     let is_resumed = saved.is_some();

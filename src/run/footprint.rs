@@ -1,5 +1,7 @@
 //! The memory that a run will take, and the engine's layout, which follows from it.
 
+use std::ops::Range;
+
 use crate::engine::{EngineKind, Layout, MAX_THREADS, ranks};
 use crate::input::{InputError, memory};
 use crate::network::Graph;
@@ -41,6 +43,8 @@ pub(super) fn engine(scenario: &Scenario, graph: &Graph) -> Result<EngineKind, I
 /// The bytes of each agent.
 pub(super) struct Sizes {
     bytes: Vec<u64>,
+    /// Those of a vector like x.
+    vector: u64,
     /// A problem that does not give its size may be slow at any size.
     are_known: bool,
 }
@@ -51,7 +55,11 @@ impl Sizes {
         let vector = problem.precision().padded(problem.dim()) * problem.precision().bytes();
         let common = VECTORS_PER_AGENT * vector as u64 + extra + AGENT_OVERHEAD;
         let bytes = (0..agents).map(|agent| problem.bytes(agent, batch).unwrap_or(0) + common);
-        Self { bytes: bytes.collect(), are_known: problem.bytes(0, batch).is_some() }
+        Self {
+            bytes: bytes.collect(),
+            vector: vector as u64,
+            are_known: problem.bytes(0, batch).is_some(),
+        }
     }
 }
 
@@ -84,7 +92,12 @@ impl Footprint {
             EngineKind::Pool => {
                 (Layout::pool(graph, &sizes.bytes, workers), workers.min(agents), 0)
             }
-            EngineKind::Mpi => (Layout::ranks(graph, &sizes.bytes), 1, 0),
+            EngineKind::Mpi => {
+                // A message that crosses is copied to be sent, received, and put on a board.
+                let layout = Layout::ranks(graph, &sizes.bytes);
+                let bytes = 3 * crossing(graph, layout.held()) * sizes.vector;
+                (layout, 1, bytes)
+            }
         };
         let graph_bytes = (agents as u64 + ends) * SOURCE_OVERHEAD;
         let memory = total(&sizes.bytes[layout.held()])
@@ -93,4 +106,11 @@ impl Footprint {
         memory::check_threads(threads, memory)?;
         Ok(Self { layout, memory, is_spread: workers.min(cores) > 1 })
     }
+}
+
+/// The agents outside `held` that have a neighbor in it.
+fn crossing(graph: &Graph, held: Range<usize>) -> u64 {
+    let is_held = |&agent: &u32| held.contains(&(agent as usize));
+    let outside = (0..held.start).chain(held.end..graph.agents());
+    outside.filter(|&agent| graph.neighbors(agent).iter().any(is_held)).count() as u64
 }

@@ -29,11 +29,18 @@ pub struct Simulation<'a> {
     pub(super) plan: &'a Plan,
     pub(super) agents: Agents,
     pub(super) so_far: Progress,
-    /// What an earlier process sent, over the network and between ranks, and what it measured.
-    earlier: (Traffic, Traffic, Option<Latencies>),
+    earlier: Earlier,
     /// The rounds that fit into [`STRETCH`], by the last ones.
     stretch: u64,
     sees_test_data: bool,
+}
+
+/// What was sent and timed before a run was resumed. The agents count anew.
+#[derive(Default)]
+struct Earlier {
+    traffic: Traffic,
+    crossed: Traffic,
+    latencies: Option<Latencies>,
 }
 
 /// A simulation's own state, apart from its agents' and its histograms.
@@ -128,8 +135,8 @@ impl<'a> Simulation<'a> {
             }
             self.so_far.wall += stint.took;
             self.so_far.round += rounds;
-            self.so_far.traffic = self.earlier.0 + stint.traffic;
-            self.so_far.crossed = self.earlier.1 + stint.crossed;
+            self.so_far.traffic = self.earlier.traffic + stint.traffic;
+            self.so_far.crossed = self.earlier.crossed + stint.crossed;
             self.so_far.clock.advance(rounds, &stint.samples, deployment, schedule);
             left -= rounds;
         }
@@ -161,7 +168,7 @@ impl<'a> Simulation<'a> {
     /// The times measured so far.
     pub fn latencies(&self) -> Latencies {
         let mut latencies = self.agents.latencies();
-        self.earlier.2.iter().for_each(|earlier| latencies.add(earlier));
+        self.earlier.latencies.iter().for_each(|earlier| latencies.add(earlier));
         latencies
     }
 
@@ -190,10 +197,11 @@ impl<'a> Simulation<'a> {
         let health = health.unwrap_or_else(|| Health::at_start(seen.x_norm_sq, judged));
         self.so_far.health = Some(health);
         let named = plan.columns.iter().copied().zip(judged.iter().copied());
-        let divergence = health.check(seen.x_norm_sq, named).map(|(what, value)| {
-            Ok(Divergence { what, value, is_eta_y_unstable: self.steps()?.is_eta_y_unstable })
-        });
-        let divergence = Option::<Result<_, AgentPanic>>::transpose(divergence)?;
+        let mut divergence = None;
+        if let Some((what, value)) = health.check(seen.x_norm_sq, named) {
+            let is_eta_y_unstable = self.steps()?.is_eta_y_unstable;
+            divergence = Some(Divergence { what, value, is_eta_y_unstable });
+        }
 
         if let Some(guarantee) = &plan.guarantee {
             let measure = |name: &str| by_name(plan, &seen.values, name);
@@ -224,7 +232,11 @@ impl<'a> Simulation<'a> {
 
     /// Takes over the totals of an earlier process. The agents' states must be restored too.
     pub(super) fn resume(&mut self, progress: Progress, latencies: Latencies) {
-        self.earlier = (progress.traffic, progress.crossed, Some(latencies));
+        self.earlier = Earlier {
+            traffic: progress.traffic,
+            crossed: progress.crossed,
+            latencies: Some(latencies),
+        };
         self.so_far = progress;
     }
 }

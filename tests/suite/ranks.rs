@@ -128,7 +128,11 @@ fn a_rank_with_another_copy_of_a_file_is_refused() {
     let other = second.command("run base.toml --engine mpi", &[]);
     command.args([":", "-n", "1", "--wdir"]).arg(second.path(""));
     command.arg(other.get_program()).args(other.get_args());
+    run(&first, 1, "out", &case).expect(0, &[]);
+    let results = || ["summary.json", "final.npz"].map(|name| first.read(&format!("out/{name}")));
+    let before = results();
     Printed::from(command.output().unwrap()).expect(1, &["rank 1 could not start", "data.file"]);
+    assert!(results() == before, "a resume that cannot start leaves the results");
 }
 
 /// The processes that `mpirun` has started, in the order of their ranks.

@@ -10,7 +10,7 @@ use super::Agent;
 use crate::input::InputError;
 use crate::math::{Lane, Precision};
 use crate::network::{
-    Board, Compression, Inbox, Irregular, Network, NetworkSettings, Outbox, Payload, Schedule,
+    Compression, Inbox, Irregular, Network, NetworkSettings, Outbox, Payload, Schedule,
 };
 use chebyshev::Gossiper;
 use compressed::Compressor;
@@ -84,7 +84,7 @@ impl Mixing {
         let inner = Inner {
             agent,
             vectors: self.vectors.clone(),
-            board: [std::iter::repeat_n(Lane::ZERO, lanes.unwrap_or(0)).collect()],
+            row: vec![Lane::ZERO; lanes.unwrap_or(0)].into(),
             is_silent: false,
         };
         match &self.rule {
@@ -133,7 +133,7 @@ impl Irregular for Silences {
 struct Inner {
     agent: Box<dyn Agent>,
     vectors: Arc<[(usize, Precision)]>,
-    board: [Board; 1],
+    row: Box<[Lane]>,
     /// Whether it sent nothing in this exchange.
     is_silent: bool,
 }
@@ -142,12 +142,13 @@ impl Inner {
     /// The lanes of the vector of an exchange.
     fn row(&mut self, exchange: usize) -> &mut [Lane] {
         let (len, precision) = self.vectors[exchange];
-        &mut Arc::make_mut(&mut self.board[0])[..precision.lanes(len)]
+        &mut self.row[..precision.lanes(len)]
     }
 
     /// Has the agent put its vector in the row.
     fn send(&mut self, exchange: usize) {
-        let mut outbox = Outbox::new(Arc::make_mut(&mut self.board[0]));
+        let lanes = 0..self.row.len();
+        let mut outbox = Outbox::new(&mut self.row, lanes);
         self.agent.send(exchange, &mut outbox);
         let (len, precision) = self.vectors[exchange];
         let is_whole = outbox.sent.is_none_or(|bytes| bytes == len * precision.bytes());
@@ -157,6 +158,6 @@ impl Inner {
 
     /// Gives the agent the row as the mix.
     fn receive(&mut self, exchange: usize) {
-        self.agent.receive(exchange, &Inbox::mixed(&self.board));
+        self.agent.receive(exchange, &Inbox::mixed(&self.row));
     }
 }

@@ -54,7 +54,9 @@ impl Recipe {
         let own_sum = tree_sum(
             agents,
             &|group| {
-                group.fold(Mat::zeros(dim, dim), |sum, agent| sum + self.own_curvature(seed, agent))
+                let mut sum = Mat::zeros(dim, dim);
+                group.for_each(|agent| self.add_own_curvature(seed, agent, &mut sum));
+                sum
             },
             &|left, right| left + right,
         );
@@ -75,18 +77,16 @@ impl Recipe {
         self.dual_dims[agent % self.dual_dims.len()]
     }
 
-    /// A symmetric normal matrix with a norm near `heterogeneity/2`.
-    fn own_curvature(&self, seed: u64, agent: usize) -> Mat<f64> {
+    /// Adds a symmetric normal matrix with a norm near `heterogeneity/2`.
+    fn add_own_curvature(&self, seed: u64, agent: usize, sum: &mut Mat<f64>) {
         let mut stream = stream(seed, "quadratic curvature", agent);
         let scale = self.heterogeneity / (4.0 * (self.dim as f64).sqrt());
-        let mut matrix = Mat::zeros(self.dim, self.dim);
         for column in 0..self.dim {
             for row in 0..=column {
-                let entry = scale * stream.sample::<f64, _>(StandardNormal);
-                (matrix[(row, column)], matrix[(column, row)]) = (entry, entry);
+                let entry = sum[(row, column)] + scale * stream.sample::<f64, _>(StandardNormal);
+                (sum[(row, column)], sum[(column, row)]) = (entry, entry);
             }
         }
-        matrix
     }
 }
 
@@ -138,7 +138,7 @@ impl Instance for Generated {
         let (root_dim, root_dual_dim) = ((dim as f64).sqrt(), (dual_dim as f64).sqrt());
         let coupling_scale = 1.0 / ((root_dim + root_dual_dim) * (1.0 + spread * spread).sqrt());
         let mut terms = Terms {
-            curvature: self.recipe.own_curvature(self.seed, agent) + &self.curvature,
+            curvature: self.curvature.clone(),
             a: (0..dim).map(|row| entry(row, 0) / root_dim).collect(),
             coupling: Mat::from_fn(dim, dual_dim, |row, column| {
                 entry(row, column + 1) * coupling_scale
@@ -146,6 +146,7 @@ impl Instance for Generated {
             c: (0..dual_dim).map(|column| entry(dim, column + 1) / root_dual_dim).collect(),
             mu: self.mu,
         };
+        self.recipe.add_own_curvature(self.seed, agent, &mut terms.curvature);
         if let Some(flat) = &self.flat {
             terms.curvature += Scale(0.5 * (self.mu.min(1.0) - 1.0)) * flat * flat.transpose();
             terms.coupling -= flat * (flat.transpose() * &terms.coupling);

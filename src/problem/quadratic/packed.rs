@@ -8,7 +8,7 @@ use bytemuck::{cast_slice, cast_slice_mut};
 use pulp::{Simd, WithSimd};
 
 use super::terms::Terms;
-use crate::math::{Lane, Lanes, Precision};
+use crate::math::{Lane, Lanes, Precision, Vector};
 
 pub(super) const PANEL: usize = 4;
 const TILE: usize = 8;
@@ -38,6 +38,15 @@ pub(super) fn bytes(dim: usize, dual_dim: usize) -> u64 {
     8 * (dim * (dim + TILE as u64) / 2 + dim * dual_dim + dim + 3 * dual_dim)
 }
 
+/// How many lanes a [`Packed`] has, with registers of `width` entries and sizes in whole panels.
+#[inline(always)]
+fn length(dim: usize, dual_dim: usize, width: usize) -> usize {
+    let (whole, rows) = (dim / TILE * TILE, dim.next_multiple_of(width));
+    let entries = whole * (whole + TILE) / 2 + (dim - whole + dual_dim) * rows;
+    let lanes = |len| Precision::Double.lanes(len);
+    lanes(dim) + lanes(dual_dim) + lanes(entries)
+}
+
 /// The lanes of a [`Packed`] for registers of `width` entries.
 fn pack(terms: &Terms, width: usize) -> Lanes {
     let (dim, dual_dim) = (terms.a.len(), terms.c.len());
@@ -49,8 +58,8 @@ fn pack(terms: &Terms, width: usize) -> Lanes {
     let panel_len = |rows: usize| PANEL * rows.next_multiple_of(width.max(PANEL));
 
     let mut start = padded(dim) + padded(dual_dim);
-    let len = start + panels.clone().map(|(_, _, rows)| panel_len(rows)).sum::<usize>();
-    let mut lanes = Lanes::zeros(Precision::Double.lanes(len));
+    let [rows, columns] = [dim, dual_dim].map(|len| len.next_multiple_of(PANEL));
+    let mut lanes = Lanes::zeros(length(rows, columns, width));
     let entries: &mut [f64] = cast_slice_mut(&mut lanes);
     entries[..dim].copy_from_slice(&terms.a);
     entries[padded(dim)..][..dual_dim].copy_from_slice(&terms.c);
@@ -86,7 +95,7 @@ impl<S: Simd, const DIM: usize> Packed<S, DIM> {
 
     /// `h = Ax + By + a` and `k = Bᵀx − μy + c`. The padding of `k` must be zero.
     #[inline(always)]
-    pub(super) fn gradient(&self, x: &[Lane], y: &[Lane], h: &mut [Lane], k: &mut [Lane]) {
+    pub(super) fn gradient(&self, x: &Vector, y: &Vector, h: &mut Vector, k: &mut Vector) {
         self.simd.vectorize(Pass { packed: self, x, y, h, k });
     }
 
@@ -101,26 +110,38 @@ impl<S: Simd, const DIM: usize> Packed<S, DIM> {
         let simd = self.simd;
         let [lanes, dual_lanes] = [Precision::Double.lanes(dim), Precision::Double.lanes(dual_dim)];
         let (x, h, y, k) = (&x[..lanes], &mut h[..lanes], &y[..dual_lanes], &mut k[..dual_lanes]);
-        let (a, rest) = self.lanes.split_at(lanes);
+        // One check of the length lets constant sizes compile to code without branches.
+        let all = &self.lanes[..length(dim, dual_dim, S::F64_LANES)];
+        let (a, rest) = all.split_at(lanes);
         let (c, panels) = rest.split_at(dual_lanes);
         let mut panels: &[[S::f64s; PANEL]] = cast_slice::<_, S::f64s>(panels).as_chunks().0;
         let x_rows: &[S::f64s] = cast_slice(x);
         let registers = |rows: usize| rows.div_ceil(S::F64_LANES);
 
         h.copy_from_slice(a);
-        for index in 0..dim / PANEL {
-            let (column, factors) = (index * PANEL, &fours(x)[index]);
-            let (panel, rest) = panels.split_at(registers(kept_rows(column, dim)));
-            let (above, diagonal) = panel.split_at(registers(column / TILE * TILE));
-            panels = rest;
-            let below = above.len()..;
-            apply(simd, diagonal, factors, &x_rows[below.clone()], &mut cast_slice_mut(h)[below]);
-            if !above.is_empty() {
-                let mirrored = apply(simd, above, factors, x_rows, cast_slice_mut(h));
-                let target = &mut cast_slice_mut::<_, [f64; PANEL]>(h)[index];
-                *target = std::array::from_fn(|entry| target[entry] + mirrored[entry]);
-            }
-        }
+        unrolled::<DIM>(
+            dim / PANEL,
+            #[inline(always)]
+            |index| {
+                let (column, factors) = (index * PANEL, &fours(x)[index]);
+                let (panel, rest) = panels.split_at(registers(kept_rows(column, dim)));
+                let (above, diagonal) = panel.split_at(registers(column / TILE * TILE));
+                panels = rest;
+                let below = above.len()..;
+                apply(
+                    simd,
+                    diagonal,
+                    factors,
+                    &x_rows[below.clone()],
+                    &mut cast_slice_mut(h)[below],
+                );
+                if !above.is_empty() {
+                    let mirrored = apply(simd, above, factors, x_rows, cast_slice_mut(h));
+                    let target = &mut cast_slice_mut::<_, [f64; PANEL]>(h)[index];
+                    *target = std::array::from_fn(|entry| target[entry] + mirrored[entry]);
+                }
+            },
+        );
         for index in 0..dual_dim / PANEL {
             let (factors, c) = (&fours(y)[index], &fours(c)[index]);
             let (panel, rest) = panels.split_at(registers(dim));
@@ -135,10 +156,10 @@ impl<S: Simd, const DIM: usize> Packed<S, DIM> {
 
 struct Pass<'a, S, const DIM: usize> {
     packed: &'a Packed<S, DIM>,
-    x: &'a [Lane],
-    y: &'a [Lane],
-    h: &'a mut [Lane],
-    k: &'a mut [Lane],
+    x: &'a Vector,
+    y: &'a Vector,
+    h: &'a mut Vector,
+    k: &'a mut Vector,
 }
 
 impl<S: Simd, const DIM: usize> WithSimd for Pass<'_, S, DIM> {
@@ -147,7 +168,8 @@ impl<S: Simd, const DIM: usize> WithSimd for Pass<'_, S, DIM> {
     #[inline(always)]
     fn with_simd<Same: Simd>(self, _: Same) {
         let Self { packed, x, y, h, k } = self;
-        let dual_dim = (packed.dual_dim as usize).next_multiple_of(PANEL);
+        let (x, y, h, k) = (x.lanes(), y.lanes(), h.lanes_mut(), k.lanes_mut());
+        let dual_dim = (packed.dual_dim as usize + PANEL - 1) & !(PANEL - 1);
         if DIM == ANY {
             let dim = (packed.dim as usize).next_multiple_of(PANEL);
             return packed.pass((dim, dual_dim), (x, y), (h, k));
@@ -159,6 +181,21 @@ impl<S: Simd, const DIM: usize> WithSimd for Pass<'_, S, DIM> {
             packed.pass((DIM, dual_dim), (x, y), (&mut registers, k));
         }
         h.copy_from_slice(&registers[..Precision::Double.lanes(DIM)]);
+    }
+}
+
+/// Visits the `count` panels of A. They differ in length, so the compiler would keep the loop.
+#[inline(always)]
+fn unrolled<const DIM: usize>(count: usize, mut visit: impl FnMut(usize)) {
+    macro_rules! each {
+        ($($index:literal)*) => {{ $(if const { $index * PANEL < DIM } { visit($index) })* }};
+    }
+    if const { DIM == ANY } {
+        for index in 0..count {
+            visit(index);
+        }
+    } else {
+        each!(0 1 2 3 4 5)
     }
 }
 
@@ -178,8 +215,8 @@ fn apply<S: Simd>(
 ) -> [f64; PANEL] {
     let [f0, f1] = [simd.splat_f64s(factors[0]), simd.splat_f64s(factors[1])];
     let [f2, f3] = [simd.splat_f64s(factors[2]), simd.splat_f64s(factors[3])];
-    let mut dots = [simd.splat_f64s(0.0); PANEL];
-    for ((columns, &x), h) in panel.iter().zip(x).zip(h) {
+    let mut dots = [simd.splat_f64s(-0.0); PANEL];
+    for ((&columns, &x), h) in panel.iter().zip(x).zip(h) {
         // Summed apart from `h`, so that one panel need not wait for the last.
         let half = simd.mul_add_e_f64s(columns[1], f1, simd.mul_f64s(columns[0], f0));
         let sum = simd.mul_add_e_f64s(columns[3], f3, simd.mul_add_e_f64s(columns[2], f2, half));
@@ -204,7 +241,6 @@ mod tests {
     use super::super::generate::Recipe;
     use super::super::terms::Instance;
     use super::*;
-    use crate::math::Vector;
 
     fn matches_faer<const DIM: usize>(simd: impl Simd, sizes: &[(usize, usize)]) {
         for &(dim, dual_dim) in sizes {
@@ -217,7 +253,7 @@ mod tests {
                 [dim, dual_dim].map(|len| Vector::from_values(&ramp(len), Precision::Double));
             let (mut h, mut k) = (x.clone(), y.clone());
             let packed = Packed::<_, DIM>::new(&terms, simd);
-            packed.gradient(x.lanes(), y.lanes(), h.lanes_mut(), k.lanes_mut());
+            packed.gradient(&x, &y, &mut h, &mut k);
 
             let [x, y, a, c] =
                 [x.entries(), y.entries(), &terms.a, &terms.c].map(ColRef::<f64>::from_slice);

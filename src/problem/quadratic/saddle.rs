@@ -1,14 +1,14 @@
 //! One agent's quadratic function.
 
-use bytemuck::cast_slice;
+use std::cell::RefCell;
+
 use pulp::{Arch, Simd, WithSimd};
 use rand::RngExt;
 use rand_distr::StandardNormal;
-use smallvec::{SmallVec, smallvec};
 
 use super::packed::{ANY, PANEL, Packed};
 use super::terms::Terms;
-use crate::math::{Lane, Set, Vector};
+use crate::math::{Lane, Precision, Set, Vector};
 use crate::problem::{Draw, DualSpace, Objective, Query};
 
 /// What an agent has beside its coefficients.
@@ -49,16 +49,36 @@ struct Saddle<S, const DIM: usize> {
     extras: Extras,
 }
 
-/// Room for a gradient, which is on the stack if it is short.
-type Scratch = SmallVec<[Lane; 4]>;
-
-fn scratch(like: &Vector) -> Scratch {
-    smallvec![Lane::ZERO; like.lanes().len()]
+/// Runs `work` on vectors of these lengths, which hold anything. Allocating them would take longer than
+/// a small gradient.
+fn with_scratch<R>(
+    [dim, dual_dim]: [usize; 2],
+    work: impl FnOnce(&mut Vector, &mut Vector) -> R,
+) -> R {
+    thread_local!(static KEPT: RefCell<[Option<Vector>; 2]> = const { RefCell::new([None, None]) });
+    KEPT.with_borrow_mut(|[h, k]| {
+        work(
+            Vector::scratch(h, dim, Precision::Double),
+            Vector::scratch(k, dual_dim, Precision::Double),
+        )
+    })
 }
 
 impl<S: Simd, const DIM: usize> Saddle<S, DIM> {
     fn boxed(terms: &Terms, simd: S, extras: Extras) -> Box<dyn Objective> {
         Box::new(Self { packed: Packed::new(terms, simd), extras })
+    }
+
+    #[inline(never)]
+    fn noisy_gradient(
+        &self,
+        (x, y): (&Vector, &Vector),
+        h: &mut Vector,
+        k: &mut Vector,
+        draw: &mut Draw,
+    ) {
+        self.packed.gradient(x, y, h, k);
+        add_noise(h, k, self.extras.noise, draw);
     }
 }
 
@@ -68,15 +88,17 @@ impl<S: Simd, const DIM: usize> Objective for Saddle<S, DIM> {
     }
 
     fn value(&self, x: &Vector, y: &Vector) -> f64 {
-        let (mut h, mut k, (a, c)) = (scratch(x), scratch(y), self.packed.linear_terms());
-        self.packed.gradient(x.lanes(), y.lanes(), &mut h, &mut k);
-        half_of_value(x, &h, a) + half_of_value(y, &k, c)
+        let (a, c) = self.packed.linear_terms();
+        with_scratch([x.len(), y.len()], |h, k| {
+            self.packed.gradient(x, y, h, k);
+            half_of_value(x, h, a) + half_of_value(y, k, c)
+        })
     }
 
     fn gradient(&self, query: Query<'_>, h: &mut Vector, k: &mut Vector) {
-        self.packed.gradient(query.x.lanes(), query.y.lanes(), h.lanes_mut(), k.lanes_mut());
-        if let Some(draw) = query.draw {
-            add_noise(h, k, self.extras.noise, draw);
+        match query.draw {
+            None => self.packed.gradient(query.x, query.y, h, k),
+            Some(draw) => self.noisy_gradient((query.x, query.y), h, k, draw),
         }
     }
 
@@ -92,7 +114,11 @@ impl<S: Simd, const DIM: usize> Objective for Saddle<S, DIM> {
 
     /// `ŷ = Proj((Bᵀx + c)/μ)`, and `Bᵀx + c` is the gradient at y = 0.
     fn maximize(&self, x: &Vector, y: &mut Vector) -> bool {
-        self.packed.gradient(x.lanes(), &scratch(y), &mut scratch(x), y.lanes_mut());
+        y.lanes_mut().fill(Lane::ZERO);
+        with_scratch([x.len(), y.len()], |h, k| {
+            self.packed.gradient(x, y, h, k);
+            y.lanes_mut().copy_from_slice(k.lanes());
+        });
         shrink_into(self.extras.set, self.packed.mu(), y);
         true
     }
@@ -106,8 +132,8 @@ fn shrink_into(set: Set, mu: f64, y: &mut Vector) {
 
 /// One variable's share of `f(z) = zᵀ(∇f(z) + ∇f(0))/2`, which holds for any quadratic.
 #[inline(never)]
-fn half_of_value(z: &Vector, gradient: &[Lane], at_zero: &[f64]) -> f64 {
-    let slopes = cast_slice::<_, f64>(gradient).iter().zip(at_zero);
+fn half_of_value(z: &Vector, gradient: &Vector, at_zero: &[f64]) -> f64 {
+    let slopes = gradient.entries::<f64>().iter().zip(at_zero);
     let terms = z.entries::<f64>().iter().zip(slopes).map(|(z, (here, zero))| z * (here + zero));
     terms.sum::<f64>() / 2.0
 }

@@ -43,6 +43,28 @@ impl Terms {
             (false, false) => 0.0,
         })
     }
+
+    /// Whether the Hessian H is certain to have a norm below `limit`: whether `limit·I ∓ H` are
+    /// positive definite, by their Schur complements. It costs a small part of the eigenvalues.
+    fn is_norm_below(&self, limit: f64) -> bool {
+        // Squares must stay in range.
+        if !(1e-100..1e100).contains(&limit) || (limit <= self.mu && !self.c.is_empty()) {
+            return false;
+        }
+        let gram = &self.coupling * self.coupling.transpose();
+        let mut complement = Mat::zeros(gram.nrows(), gram.ncols());
+        [1.0, -1.0].into_iter().all(|sign: f64| {
+            let share = 1.0 / (limit + sign * self.mu);
+            for column in 0..gram.ncols() {
+                let terms =
+                    self.curvature.col_as_slice(column).iter().zip(gram.col_as_slice(column));
+                let entries = complement.col_as_slice_mut(column).iter_mut().zip(terms);
+                entries.for_each(|(entry, (a, g))| *entry = -sign * a - share * g);
+                complement[(column, column)] += limit;
+            }
+            complement.llt(Side::Lower).is_ok()
+        })
+    }
 }
 
 /// L, the largest spectral norm of an agent's whole Hessian, and the smallest μ.
@@ -51,16 +73,10 @@ pub(super) fn constants(instance: &dyn Instance) -> Constants {
     let largest = AtomicU64::new(0);
     let visit = |agent| {
         let terms = instance.terms(agent);
-        let hessian = terms.hessian();
-        // ‖H‖ ≤ ‖H⁴‖_F^(1/4) spares most agents their eigenvalues. With the margin for rounding,
-        // the answer does not depend on the order in which they come.
-        let square = &hessian * &hessian;
-        let bound = (&square * &square).squared_norm_l2().powf(0.125) * (1.0 + 1e-6);
-        if !(f64::MIN_POSITIVE.powf(0.1)..f64::from_bits(largest.load(Ordering::Relaxed)))
-            .contains(&bound)
-        {
-            let eigenvalues =
-                hessian.self_adjoint_eigenvalues(Side::Lower).unwrap_or(vec![f64::INFINITY]);
+        // With the margin for rounding, the answer does not depend on the order of the agents.
+        if !terms.is_norm_below(f64::from_bits(largest.load(Ordering::Relaxed)) * (1.0 - 1e-6)) {
+            let eigenvalues = terms.hessian().self_adjoint_eigenvalues(Side::Lower);
+            let eigenvalues = eigenvalues.unwrap_or(vec![f64::INFINITY]);
             let norm = eigenvalues.iter().fold(0.0, |norm, value| value.abs().max(norm));
             largest.fetch_max(norm.to_bits(), Ordering::Relaxed);
         }
@@ -72,4 +88,23 @@ pub(super) fn constants(instance: &dyn Instance) -> Constants {
         &f64::min,
     );
     Constants::new(f64::from_bits(largest.into_inner()), mu)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::generate::Recipe;
+    use super::*;
+
+    #[test]
+    fn the_test_of_the_norm_agrees_with_the_singular_values() {
+        for (dim, dual_dim, mu) in [(1, 0, 9.0), (5, 3, 1.0), (4, 9, 7.0), (40, 40, 0.01)] {
+            let recipe = Recipe { dim, dual_dims: vec![dual_dim], heterogeneity: 3.0, kappa: None };
+            for agent in 0..5 {
+                let terms = Terms { mu, ..recipe.generate(5, 1).terms(agent) };
+                let norm = terms.hessian().singular_values().unwrap()[0];
+                assert!(terms.is_norm_below(norm * (1.0 + 1e-8)));
+                assert!(!terms.is_norm_below(norm * (1.0 - 1e-8)));
+            }
+        }
+    }
 }
