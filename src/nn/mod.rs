@@ -50,5 +50,6 @@ pub use inputs::{Inputs, Rows};
 pub use loss::{CrossEntropy, cross_entropy};
 pub use network::{Convolution, Network, ShapeError};
 pub use pass::Gradients;
+pub(crate) use prefetch::Prefetch;
 pub use scratch::Scratch;
 pub use window::Image;

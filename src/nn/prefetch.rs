@@ -1,10 +1,10 @@
 //! Hints that fetch memory into the cache a little at a time, while arithmetic goes on.
 
-use super::buffer::LINE;
+use crate::math::Lane;
 
 /// A stretch of memory that will soon be needed. It is never read, so it borrows nothing.
 pub struct Prefetch {
-    next: *const f32,
+    next: *const Lane,
     lines: usize,
     per_step: usize,
 }
@@ -12,10 +12,10 @@ pub struct Prefetch {
 impl Prefetch {
     /// Up to `len` of `values` from `start`, to be fetched in so many `steps`.
     #[inline(always)]
-    pub fn new(values: &[f32], start: usize, len: usize, steps: usize) -> Self {
+    pub fn new<T>(values: &[T], start: usize, len: usize, steps: usize) -> Self {
         let ahead = values.get(start..).unwrap_or_default();
-        let lines = ahead.len().min(len) / LINE;
-        Self { next: ahead.as_ptr(), lines, per_step: lines.div_ceil(steps) }
+        let lines = (ahead.len().min(len) * size_of::<T>()).div_ceil(size_of::<Lane>());
+        Self { next: ahead.as_ptr().cast(), lines, per_step: lines.div_ceil(steps) }
     }
 
     /// Asks for the next share of it.
@@ -25,11 +25,11 @@ impl Prefetch {
         #[cfg(target_arch = "x86_64")]
         if let Some(sse) = pulp::core_arch::x86::Sse::try_new() {
             for line in 0..lines {
-                let address = self.next.wrapping_add(line * LINE).cast();
+                let address = self.next.wrapping_add(line).cast();
                 sse._mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(address);
             }
         }
-        self.next = self.next.wrapping_add(lines * LINE);
+        self.next = self.next.wrapping_add(lines);
         self.lines -= lines;
     }
 }

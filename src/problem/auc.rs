@@ -8,13 +8,12 @@
 //!
 //! and `f_i` is the mean over the agent's records, less `p(1 − p)y²`.
 
-use std::sync::Arc;
-
 use super::convex::Sparse;
 use super::regularizer::{Regularizer, regularized};
 use super::shared::Isotropic;
+use super::survey::Work;
 use super::{Context, DualSpace, Objective, Problem, ProblemKind, Query, SharedY, Wanted};
-use crate::data::Records;
+use crate::data::{Records, Shards};
 use crate::input::{InputError, Keys};
 use crate::math::{Set, Vector};
 
@@ -49,28 +48,25 @@ impl ProblemKind for Auc {
                 format!("is \"auc\", for two labels, but the data has {}", shards.classes());
             return Err(InputError::key("problem.kind", reason));
         }
-        Sparse::check_memory(shards, context.agents)?;
-        let agents: Vec<_> =
-            (0..context.agents).map(|agent| Labelled::new(shards.agent(agent))).collect();
+        let (agents, regularizer) = (context.agents, self.regularizer);
+        let p = share_of_positives((0..agents).map(|agent| shards.agent(agent)), "training")?;
+        shards.test().map(|test| share_of_positives([test], "test")).transpose()?;
+        Sparse::check_test_memory(shards)?;
         let test = shards.test().map(Labelled::new);
-        let p = share_of_positives(&agents, "training")?;
-        test.as_ref().map(|test| share_of_positives([test], "test")).transpose()?;
         let y = Isotropic { width: 1, largest_mu: 2.0 * p * (1.0 - p) };
-        let (features, regularizer) = (shards.features(), self.regularizer);
-        Ok(Box::new(Built { features, regularizer, p, y, agents, test }))
+        Ok(Box::new(Built { regularizer, p, y, agents, shards: shards.clone(), test }))
     }
 }
 
-#[derive(Clone)]
 struct Labelled {
-    rows: Arc<Sparse>,
-    is_positive: Arc<[bool]>,
+    rows: Sparse,
+    is_positive: Vec<bool>,
 }
 
 impl Labelled {
     fn new(records: &Records) -> Self {
         let is_positive = (0..records.len()).map(|record| records.class(record) == 1).collect();
-        Self { rows: Sparse::of(records).into(), is_positive }
+        Self { rows: Sparse::of(records), is_positive }
     }
 
     /// Each record's score, and whether it is positive.
@@ -81,12 +77,13 @@ impl Labelled {
 }
 
 fn share_of_positives<'a>(
-    sets: impl IntoIterator<Item = &'a Labelled>,
+    sets: impl IntoIterator<Item = &'a Records>,
     what: &str,
 ) -> Result<f64, InputError> {
     let mut counts = [0u64; 2];
-    let labels = sets.into_iter().flat_map(|set| set.is_positive.iter());
-    labels.for_each(|&is_positive| counts[usize::from(is_positive)] += 1);
+    for records in sets {
+        (0..records.len()).for_each(|record| counts[records.class(record)] += 1);
+    }
     if counts.contains(&0) {
         let reason = format!("has only one label among its {what} records, and AUC needs both");
         return Err(InputError::key("data", reason));
@@ -112,22 +109,22 @@ fn area_under_curve(mut scored: Vec<(f64, bool)>) -> f64 {
 }
 
 struct Built {
-    features: usize,
     regularizer: Option<Regularizer>,
     p: f64,
     y: Isotropic,
-    agents: Vec<Labelled>,
+    agents: usize,
+    shards: Shards,
     test: Option<Labelled>,
 }
 
 impl Problem for Built {
     fn dim(&self) -> usize {
-        self.features + 2
+        self.shards.features() + 2
     }
 
     fn objective(&self, agent: usize) -> Box<dyn Objective> {
-        let ranker = Ranker { records: self.agents[agent].clone(), p: self.p };
-        regularized(ranker, self.regularizer, self.features)
+        let ranker = Ranker { records: Labelled::new(self.shards.agent(agent)), p: self.p };
+        regularized(ranker, self.regularizer, self.shards.features())
     }
 
     fn shared_y(&self) -> Option<&dyn SharedY> {
@@ -135,7 +132,14 @@ impl Problem for Built {
     }
 
     fn bytes(&self, agent: usize, _: Option<usize>) -> Option<u64> {
-        Some(self.agents[agent].rows.bytes())
+        Some(Sparse::bytes(self.shards.agent(agent)))
+    }
+
+    /// A row takes three passes for scores and one for a gradient, and sorts the test scores. A round
+    /// of variance reduction takes two gradients.
+    fn row_cost(&self, batch: Option<usize>) -> f64 {
+        let work = Sparse::work((&self.shards, self.agents), batch, 3.0, 40.0);
+        Work { round: 2.0 * work.round, ..work }.row_cost(self.agents, self.dim())
     }
 
     fn columns(&self) -> Vec<&'static str> {
@@ -188,8 +192,7 @@ impl Objective for Ranker {
             in_y += factor * sign * s;
             if query.wanted != Wanted::Y {
                 let in_s = factor * (s - x[centre] + sign * (1.0 + y));
-                let (columns, values) = self.records.rows.row(record);
-                columns.iter().zip(values).for_each(|(&at, value)| h[at as usize] += in_s * value);
+                self.records.rows.add_row(record, in_s, h);
                 h[centre] -= factor * (s - x[centre]);
             }
         }

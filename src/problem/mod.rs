@@ -21,7 +21,7 @@ use crate::math::{Precision, Vector};
 
 pub use bounded::{Clipped, Losses, Sample};
 pub use dual::DualSpace;
-pub use objective::{Draw, Objective, Query, Wanted};
+pub use objective::{Appraisal, Draw, Objective, Query, Wanted};
 pub use picture::Picture;
 pub use shared::SharedY;
 

@@ -56,6 +56,25 @@ pub trait Objective: Send + Sync {
     fn maximize(&self, x: &Vector, y: &mut Vector) -> bool {
         ascend_to_maximum(self, x, y, 0.5 / self.concavity(None))
     }
+
+    /// All that the observer takes from [`value`](Self::value), [`maximize`](Self::maximize) and
+    /// [`gradient`](Self::gradient), if one call is quicker. It overwrites `h` with `∇_x f_i(x, ŷ)`.
+    fn appraise(&self, _x: &Vector, _y: &Vector, _h: &mut Vector) -> Option<Appraisal> {
+        None
+    }
+}
+
+/// One agent's terms in a row of measures, with its own maximizer ŷ.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Appraisal {
+    /// `f_i(x, y)`.
+    pub value: f64,
+    /// `f_i(x, ŷ)`.
+    pub phi: f64,
+    /// `‖y − ŷ‖²`.
+    pub dual_error: f64,
+    /// Whether ŷ was found. If not, only `value` means anything.
+    pub is_solved: bool,
 }
 
 /// The point and the records of one gradient.

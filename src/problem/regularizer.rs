@@ -1,6 +1,6 @@
 //! A penalty on a linear model's weights, added to every agent's function.
 
-use super::{Clipped, DualSpace, Objective, Query, Sample, Wanted};
+use super::{Appraisal, Clipped, DualSpace, Objective, Query, Sample, Wanted};
 use crate::input::form::Number;
 use crate::input::{Keys, Kind};
 use crate::math::Vector;
@@ -78,6 +78,10 @@ struct Regularized<O> {
 }
 
 impl<O> Regularized<O> {
+    fn penalty(&self, x: &Vector) -> f64 {
+        x.entries()[..self.weights].iter().map(|&w| self.regularizer.at(w).0).sum()
+    }
+
     fn add_slopes(&self, x: &Vector, h: &mut Vector) {
         for (slope, &w) in h.entries_mut::<f64>().iter_mut().zip(&x.entries()[..self.weights]) {
             *slope += self.regularizer.at(w).1;
@@ -91,8 +95,7 @@ impl<O: Objective> Objective for Regularized<O> {
     }
 
     fn value(&self, x: &Vector, y: &Vector) -> f64 {
-        let penalties = x.values().take(self.weights).map(|w| self.regularizer.at(w).0);
-        self.inner.value(x, y) + penalties.sum::<f64>()
+        self.inner.value(x, y) + self.penalty(x)
     }
 
     fn gradient(&self, query: Query<'_>, h: &mut Vector, k: &mut Vector) {
@@ -125,6 +128,12 @@ impl<O: Objective> Objective for Regularized<O> {
 
     fn maximize(&self, x: &Vector, y: &mut Vector) -> bool {
         self.inner.maximize(x, y)
+    }
+
+    fn appraise(&self, x: &Vector, y: &Vector, h: &mut Vector) -> Option<Appraisal> {
+        let (inner, penalty) = (self.inner.appraise(x, y, h)?, self.penalty(x));
+        self.add_slopes(x, h);
+        Some(Appraisal { value: inner.value + penalty, phi: inner.phi + penalty, ..inner })
     }
 }
 

@@ -1,4 +1,5 @@
-//! How a neural network is measured: on how many records, and with how long an inner solve.
+//! What measuring costs, and how a neural network is measured: on how many records, and with how
+//! long an inner solve.
 
 use crate::input::Keys;
 use crate::input::form::{Choice, Count, Either, Or};
@@ -51,6 +52,23 @@ impl Survey {
     pub(super) fn cost(self, records: usize) -> usize {
         let thirds = if self.solve_steps == 0 { 1 } else { 5 + 2 * self.solve_steps };
         (records + CALL_COST) * thirds / 3 + CALL_COST
+    }
+}
+
+/// The problem's own work in a row and in a round, over all agents, in nanoseconds of one core.
+/// These are fixed estimates, since rows must fall on the same rounds on any machine.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Work {
+    pub row: f64,
+    pub round: f64,
+}
+
+impl Work {
+    /// The rounds that a row costs, with the observer's and the method's passes over each x.
+    pub(super) fn row_cost(self, agents: usize, dim: usize) -> f64 {
+        const STOP: f64 = 30_000.0;
+        let (agents, dim) = (agents as f64, dim as f64);
+        (self.row + STOP + agents * (1000.0 + 4.0 * dim)) / (self.round + agents * (200.0 + dim))
     }
 }
 

@@ -10,6 +10,7 @@ mod gan;
 mod links;
 mod math;
 mod methods;
+mod models;
 mod network;
 mod neural;
 mod privacy;

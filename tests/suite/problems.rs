@@ -28,7 +28,7 @@ pub fn robust(sandbox: &Sandbox, model: &str, classes: usize, more: &[&str]) -> 
 }
 
 /// A random x and y, with the padding of y's rows left zero.
-fn point(plan: &Plan, objective: &dyn Objective) -> (Vector, Vector) {
+pub fn point(plan: &Plan, objective: &dyn Objective) -> (Vector, Vector) {
     let mut random = stream(2, "point", 0);
     let (dual, mut draw) = (objective.dual(), || random.random_range(-0.7..0.7));
     let x: Vec<f64> = (0..plan.problem.dim()).map(|_| draw()).collect();

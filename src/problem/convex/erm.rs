@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::scored::Rows;
 use super::{Bound, Convex, Domain, Mean, Scored, Sparse};
-use crate::data::Records;
+use crate::data::{Records, Shards};
 use crate::input::form::Choice;
 use crate::input::{InputError, Keys};
 use crate::math::{Vector, norm};
@@ -89,36 +89,39 @@ impl ProblemKind for Erm {
             let reason = format!("is \"{name}\", for two labels, but the data has {found}");
             return Err(InputError::key("problem.loss", reason));
         }
-        let agents = (0..context.agents).map(|agent| shards.agent(agent));
-        Sparse::check_memory(shards, context.agents)?;
-        let table = |records| Table::new(records, self.loss);
-        let agents: Vec<_> = agents.map(table).collect();
+        Sparse::check_test_memory(shards)?;
         Ok(Box::new(Built {
-            convex: self.constants(&agents),
+            convex: self.constants(shards, context.agents),
             loss: self.loss,
             regularizer: self.regularizer,
-            dim: shards.features(),
-            agents,
-            test: shards.test().map(table),
+            agents: context.agents,
+            shards: shards.clone(),
+            test: shards.test().map(|test| Table::new(test, self.loss)),
         }))
     }
 }
 
 impl Erm {
-    fn constants(&self, agents: &[Table]) -> Convex {
+    /// Reads every training record, and keeps none.
+    fn constants(&self, shards: &Shards, agents: usize) -> Convex {
         let ball = self.domain.ball;
         let (mut lipschitz, mut entry) = (1e-12f64, 0.0f64);
-        for Table { rows, targets } in agents {
-            for (record, target) in (0..).zip(targets.iter()) {
-                let values = rows.row(record).1;
-                let size = norm(values, 1.0 / ball.inverse_dual());
+        let (mut columns, mut values) = (Vec::new(), Vec::new());
+        for records in (0..agents).map(|agent| shards.agent(agent)) {
+            for record in 0..records.len() {
+                records.write_non_zeros(record, &mut columns, &mut values);
+                // Such a record counts as zeros.
+                if values.iter().any(|value| !value.is_finite()) {
+                    continue;
+                }
+                let size = norm(&values, 1.0 / ball.inverse_dual());
                 let slope = if self.loss == Loss::Squared {
-                    ball.radius * size + target.abs()
+                    ball.radius * size + records.number(record).abs()
                 } else {
                     1.0
                 };
                 lipschitz = lipschitz.max(slope * size);
-                entry = entry.max(norm(values, f64::INFINITY));
+                entry = entry.max(norm(&values, f64::INFINITY));
             }
         }
         let curvature = match self.loss {
@@ -132,10 +135,9 @@ impl Erm {
 }
 
 /// Some records, and what each one's score should be.
-#[derive(Clone)]
 struct Table {
     rows: Arc<Sparse>,
-    targets: Arc<[f64]>,
+    targets: Vec<f64>,
 }
 
 impl Table {
@@ -151,27 +153,33 @@ impl Table {
 struct Built {
     loss: Loss,
     regularizer: Option<Regularizer>,
-    dim: usize,
     convex: Convex,
-    agents: Vec<Table>,
+    agents: usize,
+    shards: Shards,
     test: Option<Table>,
 }
 
 impl Problem for Built {
     fn dim(&self) -> usize {
-        self.dim
+        self.shards.features()
     }
 
     fn objective(&self, agent: usize) -> Box<dyn Objective> {
-        let (Table { rows, targets }, loss) = (self.agents[agent].clone(), self.loss);
+        let (Table { rows, targets }, loss) =
+            (Table::new(self.shards.agent(agent), self.loss), self.loss);
         let records = targets.len();
         let losses = Scored(rows, move |record, score| loss.at(score, targets[record as usize]));
-        regularized(Mean { losses, records }, self.regularizer, self.dim)
+        regularized(Mean { losses, records }, self.regularizer, self.dim())
     }
 
     fn bytes(&self, agent: usize, _: Option<usize>) -> Option<u64> {
-        let Table { rows, targets } = &self.agents[agent];
-        Some(rows.bytes() + 32 * targets.len() as u64)
+        let records = self.shards.agent(agent);
+        Some(Sparse::bytes(records).saturating_add(32 * records.len() as u64))
+    }
+
+    /// A row takes a value and a gradient.
+    fn row_cost(&self, batch: Option<usize>) -> f64 {
+        Sparse::work((&self.shards, self.agents), batch, 2.3, 5.0).row_cost(self.agents, self.dim())
     }
 
     fn columns(&self) -> Vec<&'static str> {
@@ -193,7 +201,7 @@ impl Problem for Built {
     }
 
     fn records(&self, agent: usize) -> Option<usize> {
-        Some(self.agents[agent].targets.len())
+        Some(self.shards.agent(agent).len())
     }
 
     fn convex(&self) -> Option<Convex> {

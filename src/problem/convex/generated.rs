@@ -7,6 +7,7 @@ use crate::data::MAX_FEATURES;
 use crate::input::form::{Count, Number};
 use crate::input::{InputError, Keys};
 use crate::math::Vector;
+use crate::problem::survey::Work;
 use crate::problem::{Context, Objective, Problem, ProblemKind};
 
 const MAX_RECORDS: usize = 1 << 30;
@@ -38,6 +39,7 @@ struct Instance {
     records: usize,
     domain: Domain,
     seed: u64,
+    agents: usize,
 }
 
 impl<const FAMILY: usize> ProblemKind for Generated<FAMILY> {
@@ -78,11 +80,11 @@ impl<const FAMILY: usize> ProblemKind for Generated<FAMILY> {
         if domain.ball.radius < least {
             keys.refuse("radius", format!("must be at least {least}, to hold the solution"));
         }
-        Self(Instance { family, dim, records, domain, seed: 0 })
+        Self(Instance { family, dim, records, domain, seed: 0, agents: 0 })
     }
 
     fn build(&self, context: &Context<'_>) -> Result<Box<dyn Problem>, InputError> {
-        Ok(Box::new(Instance { seed: context.seed, ..self.0 }))
+        Ok(Box::new(Instance { seed: context.seed, agents: context.agents, ..self.0 }))
     }
 }
 
@@ -154,6 +156,17 @@ impl Problem for Instance {
     /// `excess_risk` says more than a gradient on the records would, and at no cost.
     fn measures_phi(&self) -> bool {
         false
+    }
+
+    /// A row takes a value. The median's costs as much as a gradient, and the others' less.
+    fn row_cost(&self, batch: Option<usize>) -> f64 {
+        let per_word = if matches!(self.family, Family::Median { .. }) { 25.0 } else { 10.0 };
+        let per_record = 4.0 + per_word * self.dim.div_ceil(64) as f64;
+        let gradients = |records: usize| {
+            self.agents as f64 * (per_record * records as f64 + 10.0 * self.dim as f64)
+        };
+        Work { row: gradients(self.records), round: gradients(batch.unwrap_or(self.records)) }
+            .row_cost(self.agents, self.dim)
     }
 
     fn records(&self, _: usize) -> Option<usize> {

@@ -7,7 +7,9 @@ mod scored;
 mod signs;
 mod sparse;
 
-use super::{Clipped, DualSpace, Losses, Objective, Query, Sample};
+use std::borrow::Cow;
+
+use super::{Appraisal, Clipped, DualSpace, Losses, Objective, Query, Sample, Wanted};
 use crate::input::Keys;
 use crate::input::form::Number;
 use crate::math::{Ball, Set, Vector};
@@ -101,7 +103,7 @@ impl<L: Losses> Objective for Mean<L> {
     }
 
     fn gradient(&self, query: Query<'_>, h: &mut Vector, k: &mut Vector) {
-        let records = query.draw.map_or_else(|| self.all(), |draw| draw.records.clone());
+        let records = query.draw.map_or_else(|| self.all().into(), |draw| Cow::from(&draw.records));
         let sample =
             Sample { records: &records, clip: f64::INFINITY, divisor: records.len() as f64 };
         self.clipped(query.x, query.y, sample, h, k);
@@ -117,6 +119,13 @@ impl<L: Losses> Objective for Mean<L> {
 
     fn maximize(&self, _: &Vector, _: &mut Vector) -> bool {
         true
+    }
+
+    /// With no y, the two values are one.
+    fn appraise(&self, x: &Vector, y: &Vector, h: &mut Vector) -> Option<Appraisal> {
+        let value = self.value(x, y);
+        self.gradient(Query { x, y, draw: None, wanted: Wanted::X }, h, &mut y.clone());
+        Some(Appraisal { value, phi: value, dual_error: 0.0, is_solved: true })
     }
 
     fn as_clipped(&self) -> Option<&dyn Clipped> {

@@ -2,12 +2,13 @@
 
 use super::Gan;
 use super::critic::Critic;
+use super::distance::Reference;
 use super::samples::{Reals, Samples};
 use crate::input::{InputError, memory};
 use crate::math::random::stream;
 use crate::math::{Precision, Vector};
 use crate::nn::{Network, Scratch};
-use crate::problem::survey::{CALL_COST, portion, spaced};
+use crate::problem::survey::{CALL_COST, Work, portion, spaced};
 use crate::problem::{Context, Objective, Picture, Problem};
 
 /// About how many real and generated samples the distance compares.
@@ -23,7 +24,7 @@ pub(super) struct Built {
     generator: Network,
     /// What the distance compares: real samples from all over the network, and noise that no
     /// agent trains on.
-    pooled: Samples,
+    pooled: Reference,
     noise: Samples,
 }
 
@@ -44,7 +45,7 @@ impl Built {
         memory::check("the samples to compare", (16 * COMPARED * (width + keys.latent)) as u64)?;
         let pooled = spaced(COMPARED, agents)
             .flat_map(|agent| reals.take(agent, COMPARED.div_ceil(agents)).values);
-        let pooled = Samples { values: pooled.collect(), width };
+        let pooled = Reference::new(Samples { values: pooled.collect(), width });
         let noise = Samples::noise(COMPARED, keys.latent, stream(seed, "compared noise", 0));
         let built = Self { keys: keys.clone(), reals, agents, seed, generator, pooled, noise };
         (0..agents).try_for_each(|agent| built.discriminator(agent).map(drop))?;
@@ -141,7 +142,7 @@ impl Problem for Built {
     }
 
     fn measure(&self, x_mean: &Vector) -> Vec<f64> {
-        vec![self.generate(x_mean).energy_distance(&self.pooled)]
+        vec![self.pooled.energy_distance(&self.generate(x_mean))]
     }
 
     fn measures_phi(&self) -> bool {
@@ -153,7 +154,7 @@ impl Problem for Built {
         Some(format!(
             "{}; the distance on {} real and {COMPARED} generated samples",
             portion(self.sum(|agent| self.measured(agent)), all, "training"),
-            self.pooled.len()
+            self.pooled.samples.len()
         ))
     }
 
@@ -165,9 +166,14 @@ impl Problem for Built {
         });
         let samples = |agent| batch.map_or(self.reals.count(agent) + noise, |size| 2 * size);
         let round = self.sum(|agent| samples(agent) + CALL_COST);
-        // A feature of one pair costs about as much as ten parameters do for one sample.
-        let pairs = 3 * COMPARED * COMPARED * self.reals.features();
-        (row + 10 * pairs / self.dim().max(1000)) as f64 / round as f64
+        // In nanoseconds: one sample's gradient through both networks, and one pair's distance.
+        let judges = self.sum(|agent| self.discriminator(agent).map_or(0, |it| it.parameters()));
+        let gradient =
+            100.0 + 0.07 * (self.dim() as f64 / 2.0 + judges as f64 / self.agents as f64);
+        let pair = 0.7 + 0.15 * self.reals.features() as f64;
+        let pairs = COMPARED * (COMPARED + self.pooled.samples.len());
+        let row = (row + COMPARED / 3) as f64 * gradient + pairs as f64 * pair;
+        Work { row, round: round as f64 * gradient }.row_cost(self.agents, self.dim())
     }
 
     fn caveat(&self, _: &Vector) -> Option<String> {
@@ -185,15 +191,16 @@ impl Problem for Built {
             Reals::Mixture(..) => None,
         };
         let (count, width, caption) = match image_shape {
-            Some(_) => (Picture::IMAGES, self.pooled.width, "Real and generated samples."),
-            None if self.pooled.width == 1 => return None,
+            Some(_) => (Picture::IMAGES, self.pooled.samples.width, "Real and generated samples."),
+            None if self.pooled.samples.width == 1 => return None,
             None => (POINTS, 2, "The first two features of real and generated samples."),
         };
         let group = |label: &str, samples: &Samples| {
             let rows = spaced(count, samples.len()).map(|row| samples.row(row)[..width].to_vec());
             (label.to_string(), rows.collect())
         };
-        let groups = vec![group("Real", &self.pooled), group("Generated", &self.generate(x_mean))];
+        let groups =
+            vec![group("Real", &self.pooled.samples), group("Generated", &self.generate(x_mean))];
         Some(Picture { caption: caption.into(), image_shape, groups })
     }
 }

@@ -6,6 +6,7 @@
 
 mod built;
 mod critic;
+mod distance;
 mod samples;
 
 use super::dual::read_bound;

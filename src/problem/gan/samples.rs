@@ -1,7 +1,6 @@
-//! Real samples, the generator's noise, and the distance between two sets of samples.
+//! Real samples and the generator's noise.
 
 use std::f64::consts::{PI, TAU};
-use std::ops::Range;
 
 use rand::RngExt;
 use rand_distr::StandardNormal;
@@ -11,7 +10,6 @@ use crate::data::Shards;
 use crate::input::Keys;
 use crate::input::form::{Choice, Count, Number};
 use crate::math::random::{Stream, stream};
-use crate::math::tree_sum;
 use crate::nn::Rows;
 use crate::problem::MAX_WIDTH;
 use crate::problem::survey::spaced;
@@ -50,22 +48,6 @@ impl Samples {
 
     pub(super) fn select(&self, rows: impl Iterator<Item = usize>) -> Self {
         Self { values: rows.flat_map(|row| self.row(row)).copied().collect(), width: self.width }
-    }
-
-    /// `√(2 E‖a − b‖ − E‖a − a'‖ − E‖b − b'‖)` over all pairs: 0 only for equal distributions.
-    pub(super) fn energy_distance(&self, other: &Self) -> f64 {
-        let squared =
-            2.0 * self.mean_distance(other) - self.mean_distance(self) - other.mean_distance(other);
-        if squared < 0.0 { 0.0 } else { squared.sqrt() }
-    }
-
-    fn mean_distance(&self, other: &Self) -> f64 {
-        let distance = |a: &[f32], b: &[f32]| {
-            a.iter().zip(b).map(|(a, b)| f64::from(a - b).powi(2)).sum::<f64>().sqrt()
-        };
-        let from = |row| other.values.chunks(other.width).map(move |b| distance(self.row(row), b));
-        let leaf = |rows: Range<usize>| rows.flat_map(from).sum::<f64>();
-        tree_sum(self.len(), &leaf, &|left, right| left + right) / (self.len() * other.len()) as f64
     }
 }
 
@@ -145,18 +127,5 @@ impl Reals {
             }
         };
         Samples { values, width }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_energy_distance_matches_a_sum_by_hand() {
-        let a = Samples { values: vec![0.0, 0.0, 6.0, 0.0], width: 2 };
-        let b = Samples { values: vec![3.0, 4.0], width: 2 };
-        assert_eq!(a.energy_distance(&b), (2.0 * 5.0 - 3.0f64).sqrt());
-        assert_eq!(a.energy_distance(&a), 0.0);
     }
 }

@@ -1,59 +1,13 @@
-//! Records as dense rows, and the selection of them that one gradient covers.
+//! The selection of records that one gradient covers.
 
 use std::ops::Range;
 
 use bytemuck::cast_slice_mut;
 
-use crate::data::Records;
-use crate::math::{Lane, Precision, Real, Sum, Vector, combine, vectorized, with_real};
-use crate::nn::Inputs;
+use super::examples::Examples;
+use crate::math::{Lane, Precision, Real, Sum, Vector, combine, vectorized};
+use crate::nn::{Inputs, Prefetch};
 use crate::problem::Sample;
-
-/// Labelled records, each a row of whole lanes.
-pub(super) struct Examples {
-    features: Vector,
-    classes: Vec<u32>,
-    width: usize,
-}
-
-impl Examples {
-    /// The `chosen` of `records`.
-    pub(super) fn new(
-        records: &Records,
-        chosen: impl ExactSizeIterator<Item = usize>,
-        width: usize,
-        precision: Precision,
-    ) -> Self {
-        let mut classes = Vec::with_capacity(chosen.len());
-        let stride = precision.padded(width);
-        let mut features = Vector::zeros(chosen.len() * stride, precision);
-        let mut values = vec![0.0; width];
-        with_real!(precision, T => {
-            for (record, row) in chosen.zip(features.entries_mut::<T>().chunks_exact_mut(stride)) {
-                classes.push(records.class(record) as u32);
-                records.write_features(record, &mut values);
-                row.iter_mut().zip(&values).for_each(|(entry, &value)| *entry = T::nearest(value));
-            }
-        });
-        Self { features, classes, width }
-    }
-
-    pub(super) fn row_bytes(width: usize, precision: Precision) -> u64 {
-        (precision.padded(width) * precision.bytes()) as u64
-    }
-
-    pub(super) fn len(&self) -> usize {
-        self.classes.len()
-    }
-
-    pub(super) fn width(&self) -> usize {
-        self.width
-    }
-
-    pub(super) fn features(&self) -> &Vector {
-        &self.features
-    }
-}
 
 /// Some of the examples, clean or perturbed. Its *draws* are numbered from 0.
 pub(super) struct Batch<'a> {
@@ -130,32 +84,85 @@ impl<'a> Batch<'a> {
     }
 
     /// Writes `ξ + δ` for each of `draws` into the rows of `out`.
-    pub(super) fn write_inputs<T: Real>(&self, draws: Range<usize>, out: &mut [T]) {
+    pub(super) fn write_inputs(&self, draws: Range<usize>, out: &mut [f64]) {
+        self.fetch(draws.clone());
+        let offsets = self.perturbation.map(|(offsets, _)| offsets.lanes());
         self.for_each_row(
             draws,
             out,
             #[inline(always)]
-            |row, span| {
-                let clean = (1.0, &self.examples.features.lanes()[span.clone()]);
-                match self.perturbation {
-                    Some((offsets, _)) => {
-                        combine::<T, 2>(row, Sum::Replace, [clean, (1.0, &offsets.lanes()[span])])
-                    }
-                    None => combine::<T, 1>(row, Sum::Replace, [clean]),
+            |row, record, span| {
+                let offset = offsets.map(|offsets| (1.0, &offsets[span.clone()]));
+                let Some(sparse) = &self.examples.sparse else {
+                    let clean = (1.0, &self.examples.features().lanes()[span]);
+                    return match offset {
+                        Some(offset) => combine::<f64, 2>(row, Sum::Replace, [clean, offset]),
+                        None => combine::<f64, 1>(row, Sum::Replace, [clean]),
+                    };
+                };
+                match offset {
+                    Some(offset) => combine::<f64, 1>(row, Sum::Replace, [offset]),
+                    None => row.fill(Lane::ZERO),
                 }
+                sparse.add_row(record as u32, 1.0, cast_slice_mut(row));
             },
         );
     }
 
-    /// Adds the gradient of the mean penalty, `−2γδ/len`, for each of `draws` to the rows of `k`.
-    pub(super) fn add_penalty<T: Real>(&self, draws: Range<usize>, k: &mut [T]) {
-        let Some((offsets, gamma)) = self.perturbation else { return };
-        let weight = -2.0 * gamma / self.divisor();
+    /// Asks for the start of every drawn row at once, so that the waits for memory overlap.
+    fn fetch(&self, draws: Range<usize>) {
+        const ENTRIES: usize = 128;
+        fn fetch<T>(values: &[T]) {
+            Prefetch::new(values, 0, ENTRIES, 1).step();
+        }
+        let Selection::Drawn(records) = self.selection else { return };
+        let stride = Precision::Double.padded(self.examples.width());
+        for &record in &records[draws] {
+            let row =
+                |rows: &Vector| fetch(&rows.entries::<f64>()[record as usize * stride..][..stride]);
+            fetch(&self.examples.classes[record as usize..][..1]);
+            self.perturbation.inspect(|(offsets, _)| row(offsets));
+            match self.examples.sparse.as_ref().map(|sparse| sparse.row(record)) {
+                Some((columns, values)) => {
+                    fetch(columns);
+                    fetch(values);
+                }
+                None => row(self.examples.features()),
+            }
+        }
+    }
+
+    /// The rows of δ from `draw` on, if the draws take them in order.
+    pub(super) fn offsets_from(&self, draw: usize) -> &[f64] {
+        let (Selection::Run(_), Some((offsets, _))) = (&self.selection, self.perturbation) else {
+            return &[];
+        };
+        &offsets.entries()[self.record(draw) * Precision::Double.padded(self.examples.width())..]
+    }
+
+    /// A draw's row of δ, in double precision.
+    pub(super) fn offset(&self, draw: usize) -> &'a [f64] {
+        let stride = Precision::Double.padded(self.examples.width());
+        &self.perturbation().0.entries()[self.record(draw) * stride..][..stride]
+    }
+
+    /// The gradient of the mean penalty is this times δ.
+    pub(super) fn penalty(&self) -> f64 {
+        -2.0 * self.perturbation().1 / self.divisor()
+    }
+
+    fn perturbation(&self) -> (&'a Vector, f64) {
+        self.perturbation.expect("a gradient in y is taken at some δ")
+    }
+
+    /// Adds the gradient of the mean penalty to the rows of `k`.
+    pub(super) fn add_penalty(&self, k: &mut [f32]) {
+        let (offsets, weight) = (self.perturbation().0, self.penalty());
         self.for_each_row(
-            draws,
+            0..self.len(),
             k,
             #[inline(always)]
-            |row, span| combine::<T, 1>(row, Sum::Add, [(weight, &offsets.lanes()[span])]),
+            |row, _, span| combine::<f32, 1>(row, Sum::Add, [(weight, &offsets.lanes()[span])]),
         );
     }
 
@@ -167,23 +174,23 @@ impl<'a> Batch<'a> {
         }
     }
 
-    /// Visits each row of `rows`, with the lanes that its record takes among the examples.
+    /// Visits each row of `rows`, with its record and the lanes that this takes among the examples.
     #[inline(always)]
     fn for_each_row<T: Real>(
         &self,
         draws: Range<usize>,
         rows: &mut [T],
-        visit: impl Fn(&mut [Lane], Range<usize>),
+        visit: impl Fn(&mut [Lane], usize, Range<usize>),
     ) {
-        let lanes = self.examples.features.precision().lanes(self.examples.width);
+        let lanes = self.examples.precision.lanes(self.examples.width());
         vectorized(
             #[inline(always)]
             || {
                 for (draw, row) in
                     draws.zip(cast_slice_mut::<T, Lane>(rows).chunks_exact_mut(lanes))
                 {
-                    let start = self.record(draw) * lanes;
-                    visit(row, start..start + lanes);
+                    let record = self.record(draw);
+                    visit(row, record, record * lanes..(record + 1) * lanes);
                 }
             },
         );
@@ -196,12 +203,12 @@ impl Inputs for &Batch<'_> {
     }
 
     fn stride(&self) -> usize {
-        Precision::Single.padded(self.examples.width)
+        Precision::Single.padded(self.examples.width())
     }
 
     fn write(&self, draw: usize, row: &mut [f32]) {
         let start = self.record(draw) * self.stride();
-        row.copy_from_slice(&self.examples.features.entries()[start..][..row.len()]);
+        row.copy_from_slice(&self.examples.features().entries()[start..][..row.len()]);
         if let Some((offsets, _)) = self.perturbation {
             let offsets = &offsets.entries::<f32>()[start..];
             row.iter_mut().zip(offsets).for_each(|(input, offset)| *input += offset);

@@ -2,15 +2,16 @@
 
 use std::sync::Arc;
 
-use super::batch::Examples;
+use super::examples::Examples;
+use super::linear::Linear;
 use super::link::Link;
 use super::shard::Shard;
 use super::trial::TestSet;
 use super::{Family, Model, Robust};
 use crate::data::{Records, Shards};
-use crate::math::{Precision, Vector};
+use crate::math::{Precision, Set, Vector};
 use crate::problem::regularizer::regularized;
-use crate::problem::survey::{CALL_COST, portion, spaced};
+use crate::problem::survey::{CALL_COST, Work, portion, spaced};
 use crate::problem::{Objective, Picture, Problem};
 
 pub(super) struct Built {
@@ -51,6 +52,27 @@ impl Built {
 
     fn sum(&self, term: impl Fn((usize, usize)) -> usize) -> usize {
         (0..self.agents).map(|agent| term(self.counts(agent))).sum()
+    }
+
+    fn linear_work(&self, linear: &Linear, batch: Option<usize>, attack_steps: usize) -> Work {
+        // The steps that an inner maximization typically takes.
+        const STEPS: f64 = 16.0;
+        let (width, scores) =
+            (Precision::Double.padded(linear.features) as f64, linear.outputs as f64);
+        // For one record: a pass over its rows, one of the three products, and its residuals.
+        let (pass, product, link) = (0.2 * width, 0.05 * width * scores, 2.0 + 2.5 * scores);
+        let gradient = 3.0 * (pass + product) + link;
+        let solved = match self.keys.set {
+            Set::Free => 4.0 * (pass + product) + STEPS * (link + 0.05 * scores * scores),
+            Set::Ball(_) => 4.0 * (pass + product) + STEPS * (2.0 * link + 0.05 * scores * scores),
+            Set::Box(_) | Set::Simplex => STEPS * (gradient + 4.0 * pass),
+        };
+        let tested = (pass + product + link) + attack_steps as f64 * (gradient + 8.0 * pass);
+        let test = self.test.as_ref().map_or(0, |test| test.len);
+        Work {
+            row: self.sum(|(records, _)| records) as f64 * (solved + 40.0) + test as f64 * tested,
+            round: self.sum(|(records, _)| batch.unwrap_or(records)) as f64 * gradient,
+        }
     }
 
     /// One row of `rows`, plus `base` if there is one.
@@ -117,8 +139,12 @@ impl Problem for Built {
     }
 
     fn row_cost(&self, batch: Option<usize>) -> f64 {
-        let Some(survey) = self.keys.survey else { return 0.0 };
-        let thirds = 1 + 3 * self.keys.attack.map_or(0, |attack| attack.steps);
+        let attack_steps = self.keys.attack.map_or(0, |attack| attack.steps);
+        if let Some(linear) = self.model.as_linear() {
+            return self.linear_work(linear, batch, attack_steps).row_cost(self.agents, self.dim());
+        }
+        let survey = self.keys.survey.expect("a network is surveyed");
+        let thirds = 1 + 3 * attack_steps;
         let test = self.test.as_ref().map_or(0, |test| test.len * thirds / 3);
         let round = self.sum(|(records, _)| batch.unwrap_or(records) + CALL_COST);
         (self.sum(|(_, measured)| survey.cost(measured)) + test) as f64 / round as f64

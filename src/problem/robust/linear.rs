@@ -1,43 +1,97 @@
 //! Linear classifiers: scores `Z = P W + b` for inputs P, with residuals `R = ∂ℓ/∂Z`.
 //!
 //! x is W (features × scores, by rows), then b for softmax. Records go through in chunks that stay
-//! in cache for all three products.
+//! in cache for all three products. W, Z and R are held transposed, so that every loop is long.
 
+use std::cell::RefCell;
 use std::ops::Range;
 
-use faer::linalg::matmul::matmul;
-use faer::{Accum, Mat, MatMut, MatRef, Par};
+use faer::MatRef;
 
 use super::Model;
-use super::batch::{Batch, Examples};
-use super::link::{Link, MAX_ROWS, Partition};
+use super::batch::Batch;
+use super::link::{Link, MAX_RECORDS, Partition};
+use super::products::Base;
+use super::sheet::Sheet;
 use crate::input::InputError;
 use crate::math::{Precision, Vector, norm};
 use crate::problem::Wanted;
-use crate::problem::objective::{MAX_INNER_STEPS, has_settled};
 
-const CHUNK_BYTES: usize = 128 << 10;
+const CHUNK_BYTES: usize = 32 << 10;
 
 pub(super) struct Linear {
-    link: Link,
-    features: usize,
+    pub link: Link,
+    pub features: usize,
     /// Scores for each record.
-    outputs: usize,
+    pub outputs: usize,
     /// Entries from one row of inputs to the next.
     stride: usize,
-    chunk_rows: usize,
+    chunk_records: usize,
 }
 
-/// The scores or residuals of one chunk.
-struct Chunk {
-    scores: Mat<f64>,
+/// The model, its gradient so far, and one chunk of records.
+#[derive(Default)]
+pub(super) struct Room {
+    /// `Wᵀ`.
+    pub weights: Sheet,
+    biases: Vec<f64>,
+    /// `∇_Wᵀ`.
+    weight_slopes: Sheet,
+    bias_slopes: Vec<f64>,
+    /// Whether a chunk has written `weight_slopes`.
+    has_slopes: bool,
+    /// P.
+    pub inputs: Sheet,
+    /// `Zᵀ`, and then `Rᵀ`.
+    pub scores: Sheet,
     classes: Vec<usize>,
     partition: Partition,
 }
 
-impl Chunk {
-    fn differentiate(&mut self, link: Link) {
+thread_local! {
+    /// With small batches, making room would cost as much as the gradient. No number in it
+    /// outlasts a call.
+    static ROOM: RefCell<Room> = RefCell::default();
+}
+
+impl Room {
+    /// Turns the scores into residuals.
+    pub(super) fn differentiate(&mut self, link: Link) {
         link.differentiate(&mut self.scores, &self.classes, &mut self.partition);
+    }
+
+    /// The summed loss at the scores that were last differentiated.
+    pub(super) fn loss(&self) -> f64 {
+        self.partition.loss(self.classes.len())
+    }
+
+    /// Adds `factor·PᵀR` and `factor·1ᵀR` to the gradient, and fetches `ahead` meanwhile.
+    pub(super) fn add_slopes(&mut self, factor: f64, ahead: &[f64]) {
+        let Self { inputs, scores, weight_slopes, bias_slopes, has_slopes, .. } = self;
+        let base = if std::mem::replace(has_slopes, true) { Base::Kept } else { Base::Zero };
+        inputs.blend(scores.by_rows(factor), base, weight_slopes.values_mut(), ahead);
+        for (class, slope) in bias_slopes.iter_mut().enumerate() {
+            *slope += factor * scores.row(class)[..inputs.len()].iter().sum::<f64>();
+        }
+    }
+
+    /// Shrinks the residuals so that no record's gradient `(pᵀr, r)` is longer than `clip`. Where
+    /// one is not finite, its residuals and its inputs become zeros.
+    fn clip(&mut self, clip: f64) {
+        let (bias, mut residuals) = (f64::from(!self.biases.is_empty()), Vec::new());
+        for record in 0..self.inputs.len() {
+            residuals.clear();
+            residuals.extend(self.scores.column(record));
+            let input = self.inputs.row_mut(record);
+            let length = norm(&residuals, 2.0) * norm(input, 2.0).hypot(bias);
+            let is_finite = |values: &[f64]| values.iter().all(|value| value.is_finite());
+            if !(length.is_finite() && is_finite(&residuals) && is_finite(input)) {
+                input.fill(0.0);
+                self.scores.column_mut(record).for_each(|residual| *residual = 0.0);
+            } else if length > clip {
+                self.scores.column_mut(record).for_each(|residual| *residual *= clip / length);
+            }
+        }
     }
 }
 
@@ -60,88 +114,66 @@ impl Linear {
             }
         };
         let stride = Precision::Double.padded(features);
-        let chunk_rows = (CHUNK_BYTES / (8 * stride)).clamp(16, MAX_ROWS).next_multiple_of(8);
-        Ok(Self { link, features, outputs, stride, chunk_rows })
+        let chunk_records = (CHUNK_BYTES / (8 * stride)).clamp(16, MAX_RECORDS).next_multiple_of(8);
+        Ok(Self { link, features, outputs, stride, chunk_records })
     }
 
-    /// W and b.
-    fn split<'a>(&self, x: &'a Vector) -> (MatRef<'a, f64>, &'a [f64]) {
+    /// Where some rows lie among all.
+    pub(super) fn span(&self, rows: &Range<usize>) -> Range<usize> {
+        rows.start * self.stride..rows.end * self.stride
+    }
+
+    /// Lends `work` a room that holds the model x. If there is an `h`, the slopes that `work` adds
+    /// overwrite it.
+    pub(super) fn with_room<R>(
+        &self,
+        x: &Vector,
+        h: Option<&mut Vector>,
+        work: impl FnOnce(&mut Room) -> R,
+    ) -> R {
         let (weights, biases) = x.entries().split_at(self.features * self.outputs);
-        (MatRef::from_row_major_slice(weights, self.features, self.outputs), biases)
-    }
-
-    fn rows<'a>(&self, rows: &'a mut [f64]) -> MatMut<'a, f64> {
-        let count = rows.len() / self.stride;
-        MatMut::from_row_major_slice_mut(rows, count, self.stride).subcols_mut(0, self.features)
-    }
-
-    fn span(&self, draws: &Range<usize>) -> Range<usize> {
-        draws.start * self.stride..draws.end * self.stride
-    }
-
-    fn chunk(&self) -> Chunk {
-        Chunk { scores: Mat::new(), classes: Vec::new(), partition: Partition::new() }
-    }
-
-    /// Fills `inputs` with the draws and `chunk` with their scores.
-    fn score(
-        &self,
-        x: &Vector,
-        batch: &Batch<'_>,
-        draws: Range<usize>,
-        inputs: &mut [f64],
-        chunk: &mut Chunk,
-    ) {
-        let (weights, biases) = self.split(x);
-        batch.write_inputs(draws.clone(), inputs);
-        chunk.scores.resize_with(draws.len(), self.outputs, |_, _| 0.0);
-        chunk.classes.clear();
-        chunk.classes.extend(draws.map(|draw| batch.class(draw)));
-        matmul(&mut chunk.scores, Accum::Replace, self.rows(inputs), weights, 1.0, Par::Seq);
-        for (class, bias) in biases.iter().enumerate() {
-            chunk.scores.col_as_slice_mut(class).iter_mut().for_each(|score| *score += bias);
-        }
-    }
-
-    /// The residuals, shrunk so that no record's gradient `(pᵀr, r)` is longer than `clip`. Where one
-    /// is not finite, its residuals and its inputs become zeros.
-    fn clipped(&self, residuals: &Mat<f64>, inputs: &mut [f64], clip: f64) -> Mat<f64> {
-        let (mut clipped, bias) = (residuals.clone(), f64::from(self.link == Link::Softmax));
-        for (row, input) in inputs.chunks_exact_mut(self.stride).enumerate() {
-            let length = residuals.row(row).norm_l2() * norm(input, 2.0).hypot(bias);
-            let is_finite = length.is_finite()
-                && residuals.row(row).is_all_finite()
-                && input.iter().all(|entry| entry.is_finite());
-            if !is_finite {
-                input.fill(0.0);
-                clipped.row_mut(row).fill(0.0);
-            } else if length > clip {
-                clipped.row_mut(row).iter_mut().for_each(|residual| *residual *= clip / length);
+        ROOM.with_borrow_mut(|room| {
+            room.weights.read_transposed(weights, self.outputs);
+            biases.clone_into(&mut room.biases);
+            let Some(h) = h else { return work(room) };
+            room.weight_slopes.reshape(self.outputs, self.features);
+            room.has_slopes = false;
+            room.bias_slopes.clear();
+            room.bias_slopes.resize(biases.len(), 0.0);
+            let result = work(room);
+            if !room.has_slopes {
+                room.weight_slopes.values_mut().fill(0.0);
             }
-        }
-        clipped
+            let (h_weights, h_biases) = h.entries_mut().split_at_mut(weights.len());
+            room.weight_slopes.write_transposed(h_weights);
+            h_biases.copy_from_slice(&room.bias_slopes);
+            result
+        })
     }
 
-    /// Scores the batch, a chunk at a time.
-    fn for_each_chunk(
+    /// Calls `visit` for each chunk of the batch, with its inputs and their scores in the room.
+    pub(super) fn for_each_chunk(
         &self,
-        x: &Vector,
         batch: &Batch<'_>,
-        mut visit: impl FnMut(Range<usize>, &mut Chunk),
+        room: &mut Room,
+        mut visit: impl FnMut(Range<usize>, &mut Room),
     ) {
-        let mut inputs =
-            Vector::zeros(self.chunk_rows.min(batch.len()) * self.stride, Precision::Double);
-        let mut chunk = self.chunk();
-        for draws in batch.chunks(self.chunk_rows) {
-            self.score(
-                x,
-                batch,
-                draws.clone(),
-                &mut inputs.entries_mut()[..draws.len() * self.stride],
-                &mut chunk,
-            );
-            visit(draws, &mut chunk);
+        for draws in batch.chunks(self.chunk_records) {
+            batch.write_inputs(draws.clone(), room.inputs.reshape(draws.len(), self.features));
+            room.classes.clear();
+            room.classes.extend(draws.clone().map(|draw| batch.class(draw)));
+            room.scores.clear(self.outputs, draws.len());
+            for (class, &bias) in room.biases.iter().enumerate() {
+                room.scores.row_mut(class)[..draws.len()].fill(bias);
+            }
+            room.weights.add_dots(room.inputs.values(), &mut room.scores);
+            visit(draws, room);
         }
+    }
+
+    /// The next chunk's part of `rows`, which start with it.
+    pub(super) fn next_chunk<'a>(&self, rows: &'a [f64]) -> &'a [f64] {
+        &rows[..rows.len().min(self.chunk_records * self.stride)]
     }
 }
 
@@ -156,9 +188,11 @@ impl Model for Linear {
 
     fn loss(&self, x: &Vector, batch: &Batch<'_>) -> f64 {
         let mut sum = 0.0;
-        self.for_each_chunk(x, batch, |draws, chunk| {
-            chunk.differentiate(self.link);
-            sum += chunk.partition.loss(draws.len());
+        self.with_room(x, None, |room| {
+            self.for_each_chunk(batch, room, |_, room| {
+                room.differentiate(self.link);
+                sum += room.loss();
+            })
         });
         sum / batch.len() as f64
     }
@@ -172,107 +206,48 @@ impl Model for Linear {
         h: &mut Vector,
         k: &mut Vector,
     ) {
-        let (weights, mean) = (self.split(x).0, 1.0 / batch.divisor());
-        let (h_weights, h_biases) =
-            h.entries_mut::<f64>().split_at_mut(self.features * self.outputs);
-        h_biases.fill(0.0);
-        let mut chunk = self.chunk();
-        for draws in batch.chunks(self.chunk_rows) {
-            // The inputs borrow the rows of k, which replace them once they are spent.
-            let rows = &mut k.entries_mut()[self.span(&draws)];
-            self.score(x, batch, draws.clone(), rows, &mut chunk);
+        let mean = 1.0 / batch.divisor();
+        let visit = |draws: Range<usize>, room: &mut Room| {
             if batch.is_attacked {
-                self.link.forget_confidence(&mut chunk.scores, &chunk.classes);
+                self.link.forget_confidence(&mut room.scores, &room.classes);
             }
-            chunk.differentiate(self.link);
-            let residuals = &chunk.scores;
-            if wanted != Wanted::Y {
-                let clipped = batch.clip.map(|clip| self.clipped(residuals, rows, clip));
-                let residuals = clipped.as_ref().unwrap_or(residuals);
-                let h_weights =
-                    MatMut::from_row_major_slice_mut(h_weights, self.features, self.outputs);
-                let accumulate = if draws.start == 0 { Accum::Replace } else { Accum::Add };
-                matmul(
-                    h_weights,
-                    accumulate,
-                    self.rows(rows).transpose(),
-                    residuals,
-                    mean,
-                    Par::Seq,
-                );
-                for (class, bias) in h_biases.iter_mut().enumerate() {
-                    *bias += mean * residuals.col(class).sum();
-                }
-            }
+            room.differentiate(self.link);
             if wanted != Wanted::X {
-                matmul(
-                    self.rows(rows),
-                    Accum::Replace,
-                    residuals,
-                    weights.transpose(),
-                    mean,
-                    Par::Seq,
-                );
-                batch.add_penalty(draws, rows);
+                let span = self.span(&draws);
+                let (rows, later) = k.entries_mut()[span.start..].split_at_mut(span.len());
+                let offset = |row| batch.offset(draws.start + row);
+                let (pulls, penalty) =
+                    (room.scores.by_columns(mean), Base::Scaled(batch.penalty(), &offset));
+                room.weights.blend(pulls, penalty, rows, self.next_chunk(later));
             }
-        }
+            if wanted != Wanted::Y {
+                batch.clip.inspect(|&clip| room.clip(clip));
+                room.add_slopes(mean, self.next_chunk(batch.offsets_from(draws.end)));
+            }
+        };
+        let h = (wanted != Wanted::Y).then_some(h);
+        self.with_room(x, h, |room| self.for_each_chunk(batch, room, visit));
     }
 
     fn strike_errors(&self, x: &Vector, batch: &Batch<'_>, is_right: &mut [bool]) {
-        self.for_each_chunk(x, batch, |draws, chunk| {
-            for (row, is_right) in is_right[draws].iter_mut().enumerate() {
-                *is_right &= self.link.predict(&chunk.scores, row) == chunk.classes[row];
-            }
+        self.with_room(x, None, |room| {
+            self.for_each_chunk(batch, room, |draws, room| {
+                for (record, is_right) in is_right[draws].iter_mut().enumerate() {
+                    *is_right &= self.link.predict(&room.scores, record) == room.classes[record];
+                }
+            })
         });
     }
 
-    /// At the maximizer `δ = R Wᵀ/2γ`, so `Z = Z₀ + R WᵀW/2γ` can be iterated on the scores alone.
-    fn maximize_freely(
-        &self,
-        x: &Vector,
-        examples: &Examples,
-        gamma: f64,
-        offsets: &mut Vector,
-    ) -> Option<bool> {
-        let (weights, reach) = (self.split(x).0, 0.5 / gamma);
-        let gram = weights.transpose() * weights;
-        let mut has_converged = true;
-        self.for_each_chunk(x, &Batch::clean(examples, 0..examples.len()), |draws, chunk| {
-            let rows = &mut offsets.entries_mut()[self.span(&draws)];
-            let clean = chunk.scores.clone();
-            matmul(&mut chunk.scores, Accum::Add, self.rows(rows), weights, 1.0, Par::Seq);
-            chunk.differentiate(self.link);
-            let (mut residuals, mut before) = (clean.clone(), f64::INFINITY);
-            let mut step = || {
-                std::mem::swap(&mut residuals, &mut chunk.scores);
-                chunk.scores.copy_from(&clean);
-                matmul(&mut chunk.scores, Accum::Add, &residuals, &gram, reach, Par::Seq);
-                chunk.differentiate(self.link);
-                residuals -= &chunk.scores;
-                let moved = residuals.squared_norm_l2();
-                // Residuals are differences of probabilities, so their rounding is that of 1.
-                let is_done = has_settled(moved, before, draws.len() as f64, Precision::Double);
-                before = moved;
-                (is_done || !moved.is_finite()).then_some(is_done)
-            };
-            has_converged =
-                has_converged && (0..MAX_INNER_STEPS).find_map(|_| step()) == Some(true);
-            matmul(
-                self.rows(rows),
-                Accum::Replace,
-                &chunk.scores,
-                weights.transpose(),
-                reach,
-                Par::Seq,
-            );
-        });
-        Some(has_converged)
+    fn as_linear(&self) -> Option<&Linear> {
+        Some(self)
     }
 
     /// The Hessian of ℓ in its input is the covariance of the classes' weight vectors, under their
     /// probabilities. That is largest when two of them have 1/2 each.
     fn input_curvature(&self, x: &Vector) -> Option<f64> {
-        let weights = self.split(x).0;
+        let weights = &x.entries::<f64>()[..self.features * self.outputs];
+        let weights = MatRef::from_row_major_slice(weights, self.features, self.outputs);
         let gram = weights.transpose() * weights;
         let pairs =
             (0..self.outputs).flat_map(|first| (0..first).map(move |second| (first, second)));

@@ -1,13 +1,12 @@
 //! From a linear model's scores to losses, residuals and predictions.
 //!
-//! Scores have a row for each record and are stored by column, so the loops run across records.
+//! Scores have a row for each class and a column for each record, so the loops run across records.
 
-use faer::Mat;
-
+use super::sheet::Sheet;
 use crate::math::{exp_nonpositive, vectorized};
 
 /// The most records that one call takes.
-pub(super) const MAX_ROWS: usize = 256;
+pub(super) const MAX_RECORDS: usize = 64;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Link {
@@ -20,26 +19,32 @@ pub(super) enum Link {
 /// What [`Link::differentiate`] leaves behind for each record, from which its loss follows.
 pub(super) struct Partition {
     /// `ℓ = margin + ln(1 + rest)`.
-    margin: [f64; MAX_ROWS],
-    rest: [f64; MAX_ROWS],
+    margin: [f64; MAX_RECORDS],
+    rest: [f64; MAX_RECORDS],
+}
+
+impl Default for Partition {
+    fn default() -> Self {
+        Self { margin: [0.0; MAX_RECORDS], rest: [0.0; MAX_RECORDS] }
+    }
 }
 
 impl Partition {
-    pub(super) fn new() -> Self {
-        Self { margin: [0.0; MAX_ROWS], rest: [0.0; MAX_ROWS] }
-    }
-
-    /// The summed loss of the first `rows` records.
-    pub(super) fn loss(&self, rows: usize) -> f64 {
-        self.margin[..rows].iter().zip(&self.rest).map(|(margin, rest)| margin + rest.ln_1p()).sum()
+    /// The summed loss of the first `records` records.
+    pub(super) fn loss(&self, records: usize) -> f64 {
+        self.margin[..records]
+            .iter()
+            .zip(&self.rest)
+            .map(|(margin, rest)| margin + rest.ln_1p())
+            .sum()
     }
 }
 
 impl Link {
-    /// Turns the first `classes.len()` rows of `scores` into the residuals `∂ℓ/∂z`.
+    /// Turns the first `classes.len()` columns of `scores` into the residuals `∂ℓ/∂z`.
     pub(super) fn differentiate(
         self,
-        scores: &mut Mat<f64>,
+        scores: &mut Sheet,
         classes: &[usize],
         partition: &mut Partition,
     ) {
@@ -48,29 +53,30 @@ impl Link {
         vectorized(
             #[inline(always)]
             || match self {
-                Self::Logistic => logistic(scores.col_as_slice_mut(0), classes, margin, rest),
+                Self::Logistic => logistic(scores.row_mut(0), classes, margin, rest),
                 Self::Softmax => softmax(scores, classes, margin, rest),
             },
         );
     }
 
     /// Changes the scores so that their residuals keep their direction, and cannot underflow.
-    pub(super) fn forget_confidence(self, scores: &mut Mat<f64>, classes: &[usize]) {
-        for (row, &label) in classes.iter().enumerate() {
+    pub(super) fn forget_confidence(self, scores: &mut Sheet, classes: &[usize]) {
+        for (record, &label) in classes.iter().enumerate() {
             match self {
-                Self::Logistic => scores[(row, 0)] = 0.0,
-                Self::Softmax => scores[(row, label)] = f64::NEG_INFINITY,
+                Self::Logistic => scores.row_mut(0)[record] = 0.0,
+                Self::Softmax => scores.row_mut(label)[record] = f64::NEG_INFINITY,
             }
         }
     }
 
     /// The class with the highest score; the lowest of them in a tie.
-    pub(super) fn predict(self, scores: &Mat<f64>, row: usize) -> usize {
-        let better =
-            |best, class| if scores[(row, class)] > scores[(row, best)] { class } else { best };
+    pub(super) fn predict(self, scores: &Sheet, record: usize) -> usize {
+        let better = |best, class| {
+            if scores.row(class)[record] > scores.row(best)[record] { class } else { best }
+        };
         match self {
-            Self::Logistic => usize::from(scores[(row, 0)] > 0.0),
-            Self::Softmax => (1..scores.ncols()).fold(0, better),
+            Self::Logistic => usize::from(scores.row(0)[record] > 0.0),
+            Self::Softmax => (1..scores.len()).fold(0, better),
         }
     }
 }
@@ -87,32 +93,28 @@ fn logistic(scores: &mut [f64], classes: &[usize], margin: &mut [f64], rest: &mu
 }
 
 #[inline(always)]
-fn softmax(scores: &mut Mat<f64>, classes: &[usize], margin: &mut [f64], rest: &mut [f64]) {
-    let rows = classes.len();
-    let top = &mut [f64::NEG_INFINITY; MAX_ROWS][..rows];
-    for class in 0..scores.ncols() {
-        for (top, &score) in top.iter_mut().zip(scores.col_as_slice(class)) {
+fn softmax(scores: &mut Sheet, classes: &[usize], margin: &mut [f64], rest: &mut [f64]) {
+    let records = classes.len();
+    let top = &mut [f64::NEG_INFINITY; MAX_RECORDS][..records];
+    for class in 0..scores.len() {
+        for (top, &score) in top.iter_mut().zip(scores.row(class)) {
             *top = if score > *top { score } else { *top };
         }
     }
-    for row in 0..rows {
-        margin[row] = top[row] - scores[(row, classes[row])];
+    for record in 0..records {
+        margin[record] = top[record] - scores.row(classes[record])[record];
     }
     rest.fill(-1.0);
-    for class in 0..scores.ncols() {
-        for ((score, top), rest) in
-            scores.col_as_slice_mut(class).iter_mut().zip(&*top).zip(&mut *rest)
-        {
+    for class in 0..scores.len() {
+        for ((score, top), rest) in scores.row_mut(class).iter_mut().zip(&*top).zip(&mut *rest) {
             *score = exp_nonpositive(*score - top);
             *rest += *score;
         }
     }
     let share = top;
     share.iter_mut().zip(&*rest).for_each(|(share, rest)| *share = 1.0 / (1.0 + rest));
-    for class in 0..scores.ncols() {
-        for ((score, share), &label) in
-            scores.col_as_slice_mut(class).iter_mut().zip(&*share).zip(classes)
-        {
+    for class in 0..scores.len() {
+        for ((score, share), &label) in scores.row_mut(class).iter_mut().zip(&*share).zip(classes) {
             *score = *score * share - if label == class { 1.0 } else { 0.0 };
         }
     }

@@ -4,12 +4,16 @@
 //! y is kept as the offset `δ = y − ξ`, so small perturbations keep their digits and every bound
 //! is a set around 0.
 
+mod adversary;
 mod batch;
 mod built;
+mod examples;
 mod linear;
 mod link;
 mod neural;
+mod products;
 mod shard;
+mod sheet;
 mod trial;
 
 use std::sync::Arc;
@@ -22,8 +26,9 @@ use crate::input::form::{Choice, Count, List, Number};
 use crate::input::{InputError, Keys, memory};
 use crate::math::{Precision, Set, Vector};
 use crate::nn::Convolution;
-use batch::{Batch, Examples};
+use batch::Batch;
 use built::Built;
+use examples::Examples;
 use linear::Linear;
 use link::Link;
 use neural::Neural;
@@ -58,14 +63,8 @@ trait Model: Send + Sync {
     /// Clears `is_right` for each draw that it misclassifies.
     fn strike_errors(&self, x: &Vector, batch: &Batch<'_>, is_right: &mut [bool]);
 
-    /// A quicker way to the unbounded maximizer, if it has one; says whether that converged.
-    fn maximize_freely(
-        &self,
-        _x: &Vector,
-        _examples: &Examples,
-        _gamma: f64,
-        _offsets: &mut Vector,
-    ) -> Option<bool> {
+    /// Itself, if it is linear, for the quicker way to its maximizers.
+    fn as_linear(&self) -> Option<&Linear> {
         None
     }
 

@@ -127,7 +127,7 @@ impl Model for Neural {
             if batch.is_attacked { score.direction(slopes) } else { score.gradient(mean, slopes) }
         });
         if wanted != Wanted::X {
-            batch.add_penalty(0..batch.len(), k.entries_mut::<f32>());
+            batch.add_penalty(k.entries_mut());
         }
     }
 

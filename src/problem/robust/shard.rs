@@ -3,11 +3,13 @@
 use std::sync::Arc;
 
 use super::Model;
-use super::batch::{Batch, Examples};
+use super::adversary::Adversary;
+use super::batch::Batch;
+use super::examples::Examples;
 use crate::math::{Set, Vector};
 use crate::problem::objective::{ascend_to_maximum, ascend_within};
 use crate::problem::survey::spaced;
-use crate::problem::{Clipped, DualSpace, Objective, Query, Sample, Wanted};
+use crate::problem::{Appraisal, Clipped, DualSpace, Objective, Query, Sample, Wanted};
 
 pub(super) struct Shard {
     pub model: Arc<dyn Model>,
@@ -18,6 +20,19 @@ pub(super) struct Shard {
     pub solve_steps: Option<usize>,
     /// The same function on the evenly spaced records that are measured, unless all are.
     pub sample: Option<Box<Self>>,
+}
+
+impl Shard {
+    /// The quick way to the maximizer, for a linear model and no box.
+    fn adversary(&self) -> Option<Adversary<'_>> {
+        let radius = match self.set {
+            Set::Free => None,
+            Set::Ball(radius) => Some(radius),
+            Set::Box(_) | Set::Simplex => return None,
+        };
+        let (model, examples) = (self.model.as_linear()?, &self.examples);
+        Some(Adversary { model, examples, gamma: self.gamma, radius })
+    }
 }
 
 impl Objective for Shard {
@@ -74,9 +89,14 @@ impl Objective for Shard {
         if let Some(steps) = self.solve_steps {
             return ascend_within(steps, self, x, y, (1.0 / mu, mu));
         }
-        let quick = (self.set == Set::Free)
-            .then(|| self.model.maximize_freely(x, &self.examples, self.gamma, y));
-        quick.flatten().unwrap_or_else(|| ascend_to_maximum(self, x, y, 1.0 / mu))
+        match self.adversary() {
+            Some(adversary) => adversary.maximize(x, y),
+            None => ascend_to_maximum(self, x, y, 1.0 / mu),
+        }
+    }
+
+    fn appraise(&self, x: &Vector, y: &Vector, h: &mut Vector) -> Option<Appraisal> {
+        Some(self.adversary()?.appraise(x, y, h))
     }
 }
 

@@ -3,11 +3,12 @@
 use std::ops::Range;
 
 use super::Model;
-use super::batch::{Batch, Examples};
+use super::batch::Batch;
+use super::examples::Examples;
 use crate::data::Records;
 use crate::input::Keys;
 use crate::input::form::{Count, Number};
-use crate::math::{Precision, Real, Set, Vector, tree_sum, with_real};
+use crate::math::{Precision, Real, Set, Vector, tree_sum, vectorized, with_real};
 use crate::problem::survey::spaced;
 use crate::problem::{DualSpace, Wanted};
 
@@ -51,7 +52,10 @@ impl Attack {
             batch.is_attacked = true;
             model.gradient(x, &batch, Wanted::Y, &mut h, &mut slopes);
             normalize_rows(&mut slopes, width);
-            ball.ascend(&mut offsets, PATH * self.radius / self.steps as f64, &slopes, None);
+            vectorized(
+                #[inline(always)]
+                || ball.ascend(&mut offsets, PATH * self.radius / self.steps as f64, &slopes, None),
+            );
             model.strike_errors(x, &Batch::perturbed(examples, &offsets, 0.0, None), is_right);
         }
         offsets
@@ -61,12 +65,15 @@ impl Attack {
 fn normalize_rows(rows: &mut Vector, width: usize) {
     let norms: Vec<_> = rows.norms_sq(width).map(f64::sqrt).collect();
     let stride = rows.precision().padded(width);
-    with_real!(rows.precision(), T => {
+    with_real!(rows.precision(), T => vectorized(#[inline(always)] || {
         for (row, norm) in rows.entries_mut::<T>().chunks_mut(stride).zip(norms) {
-            let unit = |entry: T| if norm > 0.0 { Into::<f64>::into(entry) / norm } else { 0.0 };
-            row.iter_mut().for_each(|entry| *entry = T::nearest(unit(*entry)));
+            if norm > 0.0 {
+                row.iter_mut().for_each(|entry| *entry = T::nearest(Into::<f64>::into(*entry) / norm));
+            } else {
+                row.fill(0.0);
+            }
         }
-    });
+    }));
 }
 
 /// The test records that are measured.
