@@ -8,6 +8,7 @@ mod engines;
 mod failures;
 mod gan;
 mod links;
+mod manual;
 mod math;
 mod methods;
 mod models;
@@ -15,6 +16,8 @@ mod network;
 mod neural;
 mod privacy;
 mod problems;
+#[cfg(feature = "mpi")]
+mod ranks;
 mod recurrences;
 mod report;
 mod resume;
