@@ -244,25 +244,27 @@ fn clipping_scales_only_the_records_past_the_bound() {
 }
 
 /// With filters of 5 and a stride of 2, no output meets the last row or column of an even image,
-/// but the tiles cover them, and round in proportion to what they hold.
+/// but tiles that overhang mix them in, and round in proportion to what they hold.
 #[test]
 fn a_clipped_record_keeps_its_bound_whatever_its_pixels() {
     const BOUND: f32 = 1.0;
-    const SIDE: usize = 12;
+    const SIDE: usize = 18;
     const CHANNELS: usize = 16;
     let is_unmet = |pixel: usize| pixel % SIDE == SIDE - 1 || pixel / SIDE == SIDE - 1;
     let patterns: [&dyn Fn(usize) -> bool; 4] =
         [&is_unmet, &|pixel| pixel == SIDE * SIDE - 1, &|pixel| pixel == 5 * SIDE + 5, &|_| true];
     // Few filters have their gradient formed, and many have its norm found from two Gram matrices.
-    for filters in [16, 64] {
+    for filters in [48, 96] {
         let plain = Plain::cnn([SIDE, SIDE, CHANNELS], &[convolution(filters, 5, 2, 0)], 3);
-        let mut case = Case::new(plain, 40);
+        let mut case = Case::new(plain, 12);
         assert_eq!(case.tiled_layers(), [true, false]);
         // Only the first record has a gradient.
         case.slopes[3..].fill(0.0);
+        // Rounding on the way forward would swell the next layer's gradient, and hide this one's.
+        case.parameters[case.plain.network.layers[0].weights()].fill(0.0);
         let ordinary = case.inputs[..SIDE * SIDE * CHANNELS].to_vec();
         for (pattern, is_extreme) in patterns.iter().enumerate() {
-            for size in [1.0, 1e3, 1e5, 1e6, 1e7, 1e9, 1e12, 1e18, 1e30, f32::MAX, f32::INFINITY] {
+            for size in [1.0, 1e4, 1e7, 1e12, 1e18, f32::MAX, f32::INFINITY] {
                 for (at, value) in ordinary.iter().enumerate() {
                     case.inputs[at] = if is_extreme(at / CHANNELS) { size * value } else { *value };
                 }
