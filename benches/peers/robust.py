@@ -71,7 +71,8 @@ def with_jax(data, batch, rounds):
         else:
             weights, biases = x[:, :width], x[:, width:]
             residuals = jax.nn.softmax(y @ weights + biases) - targets
-            h = jnp.concatenate([jnp.einsum("nmd,nmc->ndc", y, residuals), residuals.sum(1, keepdims=True)], 1)
+            # This order is faster than yᵀR, and no slower than automatic differentiation.
+            h = jnp.concatenate([(residuals.mT @ y).mT, residuals.sum(1, keepdims=True)], 1)
             pull = jnp.einsum("nmc,ndc->nmd", residuals, weights)
         return h / y.shape[1], pull / (4 * GAMMA) - (y - records) / 2
 
@@ -122,7 +123,8 @@ def saddlestep(settings, batch, rounds):
         "output.report=false",
     ]
     with tempfile.TemporaryDirectory() as out:
-        output(BINARY, "run", "quickstart", "--engine", "pool", "--out", out, *(f"--set={s}" for s in settings))
+        overrides = (f"--set={setting}" for setting in settings)
+        output(BINARY, "run", "quickstart", "--quiet", "--engine", "pool", "--out", out, *overrides)
         summary = json.loads((Path(out) / "summary.json").read_text())
         x = np.load(Path(out) / "final.npz")["x"]
     assert summary["rounds"] == rounds
