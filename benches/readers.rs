@@ -1,7 +1,8 @@
-//! How fast data files are read. With `TIME_FILE` set, it prints the seconds that this one file
-//! takes, for `benches/peers/readers.py`.
+//! How fast data files are read, dealt and scaled. With `TIME_FILE` set, it prints the seconds that
+//! reading this one file takes, for `benches/peers/readers.py`.
 
 use std::path::Path;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use criterion::{Criterion, Throughput};
@@ -10,9 +11,13 @@ use saddlestep::data::{DataSettings, Source};
 use saddlestep::input::{Keys, Setting};
 use saddlestep::math::random::stream;
 
+fn settings(path: &Path, more: &str) -> DataSettings {
+    let keys = format!("file = '{}'\n{more}", path.display());
+    Keys::read(&Setting::parse(&keys, "bench".as_ref()).unwrap(), DataSettings::read).unwrap().0
+}
+
 fn source(path: &Path) -> Source {
-    let keys = Setting::parse(&format!("file = '{}'", path.display()), "bench".as_ref()).unwrap();
-    Keys::read(&keys, DataSettings::read).unwrap().0.source
+    settings(path, "").source
 }
 
 /// 10,000 records, each a line of 50 cells that `cell` writes from their column and value.
@@ -54,4 +59,14 @@ fn main() {
         group.bench_function(name, |bencher| bencher.iter(|| source.load().unwrap()));
     }
     group.finish();
+    let path = folder.path().join("floats.csv");
+    let dataset = Arc::new(source(&path).load().unwrap());
+    for (name, keys) in [
+        ("deal/iid", ""),
+        ("deal/dirichlet", "partition = { kind = 'dirichlet', alpha = 0.3 }"),
+        ("deal/standardized", "scale = 'standard'"),
+    ] {
+        let settings = settings(&path, keys);
+        criterion.bench_function(name, |it| it.iter(|| settings.deal(&dataset, 100, 0).unwrap()));
+    }
 }

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::dataset::{Reading, Values};
+use super::header::{is_header, numbers_rows};
 use super::labels::{Label, Labels};
 use crate::input::form::Either;
 use crate::input::table::{Cells, Row, Table, is_missing};
@@ -11,8 +12,8 @@ use crate::input::{InputError, text};
 /// A column: its name, or its number from 1.
 pub(super) type Column = Either<String, usize>;
 
-/// From this many on, cells that count 0, 1, 2, ... are taken to be no accident.
-const LONG_COUNT: usize = 5;
+/// What headers call a column that names the rows. `reset_index` in pandas writes the first two.
+const INDEX_NAMES: [&str; 3] = ["index", "level_0", "id"];
 
 /// What headers call a column of labels, in any case.
 const LABEL_NAMES: [&str; 6] = ["label", "labels", "class", "target", "outcome", "y"];
@@ -106,10 +107,16 @@ impl Layout {
         if let Some((train, names)) = train_names {
             layout.match_columns(first, train, names)?;
         } else {
-            layout.check_names(first, options)?;
+            let commented = || table.names_in_comment(first);
+            if let Some(names) = layout.names.clone().or_else(commented) {
+                layout.check_names(first, &names, options)?;
+            }
         }
         let header = if has_header { "" } else { ", no header" };
         layout.notes.insert(0, format!("labels in column {}{header}", layout.title(layout.label)));
+        if table.reads_decimal_commas() {
+            layout.notes.push("decimal commas".into());
+        }
         if table.titles() > 0 {
             layout.notes.push(format!("title lines skipped: {}", table.titles()));
         }
@@ -122,8 +129,24 @@ impl Layout {
     }
 
     /// Refuses a `header` whose names say that a feature is an index, or is the label.
-    fn check_names(&self, header: &Row<'_>, options: &Options) -> Result<(), InputError> {
-        let Some(names) = &self.names else { return Ok(()) };
+    fn check_names(
+        &self,
+        header: &Row<'_>,
+        names: &[String],
+        options: &Options,
+    ) -> Result<(), InputError> {
+        let is_index =
+            |at: &&usize| INDEX_NAMES.iter().any(|it| names[**at].eq_ignore_ascii_case(it));
+        if let Some(&at) =
+            self.features.first().filter(|at| options.index.is_none() && is_index(at))
+        {
+            return Err(header.error(format!(
+                "column {} may only name the rows; list it in `data.ignore`, or set `data.index` to \
+                 {} if it is a feature",
+                self.title(at),
+                is_unnamed(&names[0])
+            )));
+        }
         let guessed = options.label.is_none().then_some(&self.label);
         let mut used = self.features.iter().chain(guessed).filter(|_| options.index.is_none());
         if let Some(at) = used.find(|&&at| is_unnamed(&names[at])) {
@@ -238,11 +261,9 @@ impl Layout {
         let mut labels = stretches.next().unwrap_or_else(empty);
         stretches.try_for_each(|later| labels.append(later))?;
         let (features, mut notes) = (self.features.len(), self.notes.clone());
-        let first_feature = || values.iter().step_by(features).map(|&value| Some(value));
         if self.features.first() == Some(&0)
             && options.index.is_none()
-            && values.len() >= LONG_COUNT * features
-            && (counts_from(0, first_feature()) || counts_from(1, first_feature()))
+            && numbers_rows(values.iter().step_by(features).copied())
         {
             if self.names.is_none() && !options.is_secret {
                 let message = "column 1 counts the rows; set `data.index` to true to drop it, \
@@ -262,7 +283,7 @@ fn is_unnamed(name: &str) -> bool {
 
 /// A number, or a truth value as pandas and R write their indicator columns.
 #[inline]
-fn feature(row: &Row<'_>, column: usize) -> Option<f64> {
+pub(super) fn feature(row: &Row<'_>, column: usize) -> Option<f64> {
     row.try_number(column).or_else(|| {
         let is_cell = |word: &&str| row.cell(column).eq_ignore_ascii_case(word);
         ["false", "true"].iter().position(is_cell).map(|truth| truth as f64)
@@ -285,49 +306,4 @@ fn label(row: &Row<'_>, column: usize) -> Result<Label, InputError> {
             text => Ok(Label::Text(text::name(text).into())),
         }
     })
-}
-
-fn counts_from(start: u32, numbers: impl Iterator<Item = Option<f64>>) -> bool {
-    numbers.zip(0u64..).all(|(number, at)| number == Some(f64::from(start) + at as f64))
-}
-
-/// Whether the `first` row names the columns. Where it could as well be a record, that is an error.
-fn is_header(table: &Table, first: &Row<'_>, options: &Options) -> Result<bool, InputError> {
-    let filled: Vec<_> = (0..first.width()).filter(|&at| !first.cell(at).is_empty()).collect();
-    let (numbers, mut words): (Vec<usize>, Vec<usize>) =
-        filled.iter().partition(|&&at| feature(first, at).is_some());
-    words.retain(|&at| !is_missing(first.cell(at)));
-    let is_named = |column: &Column| matches!(column, Either::First(name) if filled.iter().any(|&at| first.name(at) == text::name(name)));
-    if numbers.is_empty() || options.label.iter().chain(&options.ignore).any(is_named) {
-        return Ok(true);
-    }
-    // pandas calls columns 0, 1, 2, ... when they have no names.
-    let counts =
-        numbers.len() > 1 && counts_from(0, numbers.iter().map(|&at| first.try_number(at)));
-    let below = || table.rows().skip(1).flatten();
-    let second = below().next();
-    let over_number = |&at: &usize| second.as_ref().is_some_and(|row| row.try_number(at).is_some());
-    let has_corner = first.cell(0).is_empty() && over_number(&0);
-    // A label comes again further down; a name does not.
-    let recurs = || below().any(|row| words.iter().any(|&at| row.name(at) == first.name(at)));
-    let is_record = match words[..] {
-        _ if options.is_secret => !counts,
-        [] => !counts,
-        _ => !words.iter().any(over_number) && (recurs() || second.is_none()),
-    };
-    if is_record {
-        return Ok(false);
-    } else if !options.is_secret
-        && (counts && (has_corner || !words.is_empty() || numbers.len() >= LONG_COUNT)
-            || words.iter().filter(|at| over_number(at)).count() > 1)
-    {
-        return Ok(true);
-    }
-    let text = words
-        .first()
-        .map(|&at| format!(" with {} in column {}", text::list([first.cell(at)]), at + 1));
-    Err(first.error(format!(
-        "this row may be a header or a record{}; set `data.header` to true or false",
-        text.unwrap_or_default()
-    )))
 }

@@ -60,12 +60,19 @@ pub(super) struct Labels {
     path: PathBuf,
     /// Each distinct label, with the number that stands for it and its first line.
     distinct: BTreeMap<Label, (u32, Option<usize>)>,
+    /// The numbers of the usual labels, −1, 0, 1, ..., which are found here without a search.
+    usual: [Option<u32>; 32],
     of_records: Vec<u32>,
 }
 
 impl Labels {
     pub fn new(path: &Path) -> Self {
-        Self { path: path.into(), distinct: BTreeMap::new(), of_records: Vec::new() }
+        Self {
+            path: path.into(),
+            distinct: BTreeMap::new(),
+            usual: [None; 32],
+            of_records: Vec::new(),
+        }
     }
 
     pub fn path(&self) -> &Path {
@@ -82,8 +89,19 @@ impl Labels {
     }
 
     /// Adds the next record's label.
+    #[inline]
     pub fn push(&mut self, label: Label, line: Option<usize>) -> Result<(), InputError> {
-        let number = self.number_of(label, line)?;
+        let place = match label {
+            Label::Number(value) if f64::from(value as i8) == value => {
+                (value as isize + 1) as usize
+            }
+            _ => usize::MAX,
+        };
+        let number = match self.usual.get(place) {
+            Some(&Some(number)) => number,
+            _ => self.number_of(label, line)?,
+        };
+        self.usual.get_mut(place).into_iter().for_each(|known| *known = Some(number));
         memory::reserve(&self.path, &mut self.of_records, 1)?;
         self.of_records.push(number);
         Ok(())

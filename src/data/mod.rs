@@ -5,6 +5,7 @@ mod csv;
 mod dataset;
 #[cfg(feature = "download")]
 mod download;
+mod header;
 mod labels;
 mod libsvm;
 mod named;

@@ -107,6 +107,38 @@ impl Table {
         Rows::new(self, self.delimiter).skip(self.titles)
     }
 
+    /// Calls `visit` with each of the [`rows`](Self::rows) after the first `skip`, copying none.
+    pub(crate) fn visit_rows(
+        &self,
+        skip: usize,
+        mut visit: impl FnMut(&Row<'_>) -> Result<(), InputError>,
+    ) -> Result<(), InputError> {
+        let mut rows = self.rows_after(skip)?;
+        while let Some(row) = rows.advance()? {
+            visit(row)?;
+        }
+        Ok(())
+    }
+
+    fn rows_after(&self, skip: usize) -> Result<Rows<'_>, InputError> {
+        let mut rows = Rows::new(self, self.delimiter);
+        rows.by_ref().take(self.titles + skip).try_for_each(|row| row.map(drop))?;
+        Ok(rows)
+    }
+
+    /// The comment just above `first`, if it has a name for each cell: NumPy writes its header so.
+    pub(crate) fn names_in_comment(&self, first: &Row<'_>) -> Option<Vec<String>> {
+        let line = self.text.lines().nth(first.line().checked_sub(2)?)?;
+        let cells = line.strip_prefix(['#', '%'])?.split([char::from(self.delimiter), '\t']);
+        let names = cells.map(str::trim).filter(|name| !name.is_empty()).map(String::from);
+        Some(names.collect::<Vec<_>>()).filter(|names| names.len() == first.width())
+    }
+
+    /// Whether a comma in a number was read as its decimal mark.
+    pub(crate) fn reads_decimal_commas(&self) -> bool {
+        self.decimal_comma && !self.is_literal
+    }
+
     /// Whether commas or semicolons part the cells.
     pub(crate) fn is_csv(&self) -> bool {
         matches!(self.delimiter, b',' | b';')
@@ -114,6 +146,7 @@ impl Table {
 
     /// The first comment below line `after` that has `width` cells, as a row would.
     pub(crate) fn comment_like_a_row(&self, after: usize, width: usize) -> Option<usize> {
+        memchr::memchr2(b'#', b'%', self.text.as_bytes())?;
         let has_width = |line: &str| line.split(char::from(self.delimiter)).count() == width;
         let is_like =
             |line: &str| (line.starts_with('%') || rows::is_remark(line)) && has_width(line);
@@ -133,8 +166,12 @@ impl Table {
                     && (self.delimiter == b';' || decimals.len() != 3 || whole == "0")
             })
         };
+        let is_in_number = |at: usize| {
+            let is_digit = |at| self.text.as_bytes().get(at).is_some_and(u8::is_ascii_digit);
+            is_digit(at + 1) || is_digit(at.wrapping_sub(1)) && self.delimiter != b' '
+        };
         self.delimiter != b','
-            && self.text.contains(',')
+            && memchr::memchr_iter(b',', self.text.as_bytes()).any(is_in_number)
             && self.rows().flatten().any(|row| row.cells().any(proves))
     }
 }
@@ -222,8 +259,13 @@ impl Row<'_> {
     }
 
     /// The cell in `column` (from 0), without quotes or padding. Past the row's end it is empty.
+    #[inline]
     pub fn cell(&self, column: usize) -> &str {
-        let cell = self.padded(column).trim();
+        let cell = self.padded(column);
+        if let [b'#'..=b'~', .., b'#'..=b'~'] | [b'#'..=b'~'] = cell.as_bytes() {
+            return cell;
+        }
+        let cell = cell.trim();
         // The parser keeps quotes that follow a space, as in `1, "a"`.
         cell.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(cell)
     }

@@ -13,9 +13,9 @@ use super::{InputError, Place, memory};
 pub const MAX_FILE_BYTES: u64 = 16 << 30;
 /// Past this many bytes, a gzip file may unpack to only so many times its size. Dense tables of
 /// zeros stay under that, and a file that would fill the memory is refused early.
-const MAX_UNPACKING: (usize, u64) = (256 << 20, 500);
+const MAX_UNPACKING: (usize, u64) = (64 << 20, 500);
 /// How much is read between looks at the limits.
-const STEP_BYTES: u64 = 16 << 20;
+const STEP_BYTES: u64 = 4 << 20;
 
 /// The file's type in lower case, looking past a final `.gz`.
 pub fn extension(path: &Path) -> String {
@@ -27,6 +27,18 @@ fn is_gzip(path: &Path) -> bool {
     path.extension().is_some_and(|end| end.eq_ignore_ascii_case("gz"))
 }
 
+fn unpacked<'a>(path: &Path, file: &'a File) -> Box<dyn Read + 'a> {
+    if is_gzip(path) { Box::new(flate2::read::MultiGzDecoder::new(file)) } else { Box::new(file) }
+}
+
+/// The first lines of a file, and its size on disk. A pipe, which can be read only once, gives none.
+pub(crate) fn read_opening(path: &Path) -> Option<(String, u64)> {
+    let size = path.metadata().ok().filter(|facts| facts.is_file())?.len();
+    let mut bytes = Vec::new();
+    unpacked(path, &File::open(path).ok()?).take(8192).read_to_end(&mut bytes).ok()?;
+    Some((encoding_rs::UTF_8.decode(&bytes).0.into(), size))
+}
+
 /// The file's bytes, unpacked if its name ends in `.gz`.
 pub fn read_bytes(path: &Path) -> Result<Vec<u8>, InputError> {
     let unreadable = |cause| InputError::unreadable(path, cause);
@@ -35,11 +47,7 @@ pub fn read_bytes(path: &Path) -> Result<Vec<u8>, InputError> {
     let file = File::open(path).map_err(unreadable)?;
     let size = file.metadata().map_err(unreadable)?.len();
     check(size)?;
-    let mut source: Box<dyn Read> = if is_gzip(path) {
-        Box::new(flate2::read::MultiGzDecoder::new(&file))
-    } else {
-        Box::new(&file)
-    };
+    let mut source = unpacked(path, &file);
     let mut bytes = Vec::new();
     // One byte more, for readers that end the last line.
     memory::reserve(path, &mut bytes, size as usize + 1)?;
@@ -75,11 +83,15 @@ pub fn decode(path: &Path, bytes: Vec<u8>) -> Result<String, InputError> {
     let (text, _, damaged) = encoding_rs::UTF_8.decode(&bytes);
     if damaged {
         let line = line_at(&text, text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0));
-        return Err(InputError::on_line(
-            path,
-            line,
-            "this is not UTF-8 text; save the file as UTF-8",
-        ));
+        let advice = match &*extension(path) {
+            "bz2" | "xz" | "zip" | "zst" | "7z" | "tar" | "tgz" => {
+                "unpack it first, or pack it as .gz"
+            }
+            "npy" => "save arrays with `numpy.savez`, or as text",
+            "xls" | "xlsx" | "ods" | "parquet" | "mat" | "rds" | "pkl" => "export it as CSV",
+            _ => "save the file as UTF-8, or end its name in .gz if it is gzipped",
+        };
+        return Err(InputError::on_line(path, line, format!("this is not UTF-8 text; {advice}")));
     }
     Ok(match text {
         Cow::Borrowed(whole) if whole.len() == bytes.len() => {
@@ -101,7 +113,11 @@ pub(crate) fn bare_spelling(name: &str) -> String {
             || letter.is_control()
             || matches!(letter, '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{feff}')
     };
-    let letters = name.trim_end_matches('.').nfkc().filter(|&letter| !is_unseen(letter));
+    let name = name.trim_end_matches('.');
+    if name.bytes().all(|byte| byte.is_ascii_graphic()) {
+        return name.to_ascii_lowercase();
+    }
+    let letters = name.nfkc().filter(|&letter| !is_unseen(letter));
     letters.flat_map(char::to_lowercase).collect()
 }
 

@@ -169,7 +169,7 @@ fn a_gzip_file_that_would_fill_the_memory_is_refused() {
     flate2::read::GzEncoder::new(lines, Default::default()).read_to_end(&mut member).unwrap();
     sandbox.write("g.txt.gz", member.repeat(2000));
     sandbox.run("topology g.txt.gz", &[]).expect(2, &["500 times its size"]);
-    confined(&sandbox, 200, "topology g.txt.gz").expect(2, &["memory"]);
+    confined(&sandbox, 100, "topology g.txt.gz").expect(2, &["memory"]);
 }
 
 #[test]

@@ -28,8 +28,7 @@ impl Table {
         start: impl Fn() -> T + Sync,
         read: impl Fn(&mut T, Cells<'_>, &mut [f64]) -> Result<(), InputError> + Sync,
     ) -> Result<(Vec<f64>, Vec<T>), InputError> {
-        let mut rows = Rows::new(self, self.delimiter);
-        rows.by_ref().take(self.titles + skip).try_for_each(|row| row.map(drop))?;
+        let rows = self.rows_after(skip)?;
         let fill = |stretch: &Stretch<'_>, numbers: &mut [f64]| {
             let mut rows = Rows::within(self, self.delimiter, stretch.text, stretch.line);
             let (mut state, mut filled) = (start(), 0);

@@ -32,6 +32,8 @@ fn typed_files_give_the_same_records() {
         ("1  2.5\t7 # first\n 3 4   -1\n", ""),
         ("a\tb\ty\n1\t2,5\t7\n3\t4\t-1\n", ""),
         ("Y,id,a,b\n7,x,1,2.5\n-1,z,3,4\n", "label = 'y'\nignore = 'id'"),
+        ("id,a,y\n1,2.5,7\n3,4,-1\n", "index = false"),
+        ("# a,b,label\n1,2.5,7\n3,4,-1\n", ""),
         ("x,10,1,2.5\nz,9,3,4\n", "label = 2\nindex = true\nheader = false"),
         ("+1 2:2.5 1:1 # unsorted\r\n\r\n-1.0\tqid:3\t1:3 2:4e0 ", ""),
     ] {
@@ -58,6 +60,14 @@ fn faults_name_their_place_and_the_key_that_settles_them() {
         ("1,2x,0\n3,4,1\n5,6,0\n", "", "`data.header`"),
         ("0,1,2\n3,4,1\n5,6,0\n", "", "`data.header`"),
         ("0,5,0\n1,7,1\n2,7,1\n3,7,1\n4,7,1\n", "", "`data.index`"),
+        ("3,5,0\n0,7,1\n4,7,1\n1,7,1\n2,7,1\n", "", "`data.index`"),
+        ("index,a,y\n17,1,0\n4,2,1\n", "", "column \"index\" may only name the rows"),
+        (",ID,a,y\n0,17,1,0\n1,4,2,1\n", "", "`data.index` to true if it is a feature"),
+        ("0,1,2,0\n5.1,3,1,1\n4,3,1,0\n", "", "`data.header`"),
+        (",0,1,2,0\n0,5.1,3,1,1\n1,4,3,1,0\n", "", "`data.header`"),
+        ("1,2,3,4,5,6\n0,0,7,0,0,1\n0,9,0,0,0,0\n", "", "`data.header`"),
+        ("400,410,420,1\n0.5,3,1,1\n4,3,1,0\n", "", "`data.header`"),
+        ("# label,a,b\n0,1,0\n1,2,1\n", "", "may be in column 1 or in the last, 3"),
         ("a,y\n1,0.5\n2,1\n", "", "`data.label`"),
         ("Label,a,b\n0,1,0\n1,2,1\n", "", "may be in column \"Label\" or in the last, \"b\""),
         ("a,,y\n5,0,1\n6,1,0\n", "", "column 2 has no name"),
@@ -84,6 +94,15 @@ fn faults_name_their_place_and_the_key_that_settles_them() {
         ("1 1:1\n0 2:1\n", "dataset = 'digits'", "cannot be used with `dataset`"),
     ] {
         assert_refused(read(text, keys), cause);
+    }
+}
+
+#[test]
+fn a_file_that_is_no_text_is_refused_with_what_to_do() {
+    for (name, advice) in
+        [("a9a.bz2", "unpack it first"), ("a.xlsx", "export it as CSV"), ("a", "UTF-8")]
+    {
+        assert_refused(deal_files(&[(name, b"BZh9\xff")], &format!("file = '{name}'"), 1), advice);
     }
 }
 
@@ -130,6 +149,7 @@ fn what_is_dropped_is_reported() {
             "ignore = 1",
             "ignored column \"id\"; empty columns dropped: 1",
         ),
+        ("a;y\n5,100;0\n4,900;1", "", "decimal commas"),
         ("1 qid:1 1:5\n2 qid:1 1:6", "", "dropped `qid`; indices from 1"),
     ] {
         let shards = deal_files(&[("f", text.as_bytes())], &format!("file = 'f'\n{keys}"), 1);
