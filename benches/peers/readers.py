@@ -1,11 +1,11 @@
-"""Times saddlestep's readers beside pandas and scikit-learn, and its set-up at two sizes.
+"""Times saddlestep's readers beside pandas, scikit-learn and NetworkX, and its set-up at two sizes.
 
     cargo build --release
     python benches/peers/readers.py [--only NAME ...] [--folder DIR]
 
 "read" is `Source::load` in a process that has read the file before, as is the peer's time.
-"set-up" is the whole of `saddlestep check`, from the start of the process. Each is the least of
-three timings. Needs numpy, pandas, scikit-learn and networkx.
+"set-up" is the whole of `saddlestep check`, from the start of the process, and is what stands beside
+NetworkX. Each is the least of three timings. Needs numpy, pandas, scikit-learn and networkx.
 """
 
 import argparse
@@ -56,9 +56,9 @@ FILES = {
     "pixels.csv": (pd.read_csv, lambda path, n: labelled(pixels(600 * n)).to_csv(path, index=False)),
     "quoted.csv": (pd.read_csv, lambda path, n: as_r_writes(path, labelled(RANDOM.random((10000 * n, 20)).round(4)))),
     "pixels.svm": (load_svmlight_file, lambda path, n: as_libsvm(path, pixels(600 * n))),
-    "graph.txt": (None, lambda path, n: nx.write_edgelist(graph(10000 * n), path, data=False)),
-    "graph.gml": (None, lambda path, n: nx.write_gml(graph(4000 * n), path)),
-    "graph.graphml": (None, lambda path, n: nx.write_graphml(graph(4000 * n), path)),
+    "graph.txt": (nx.read_edgelist, lambda path, n: nx.write_edgelist(graph(10000 * n), path, data=False)),
+    "graph.gml": (nx.read_gml, lambda path, n: nx.write_gml(graph(4000 * n), path)),
+    "graph.graphml": (nx.read_graphml, lambda path, n: nx.write_graphml(graph(4000 * n), path)),
 }
 
 
@@ -79,15 +79,17 @@ def build_bench():
 
 def measure(path, peer, arguments):
     scenario = path.with_name(path.name + ".toml")
-    scenario.write_text((ON_DATA if peer else ON_GRAPH).format(path.name) + REST)
+    is_graph = "-graph." in path.name
+    scenario.write_text((ON_GRAPH if is_graph else ON_DATA).format(path.name) + REST)
     check = [arguments.binary, "check", scenario]
     set_up = least(lambda: subprocess.run(check, check=True, stdout=subprocess.DEVNULL))
     line = f"{path.name:18}{path.stat().st_size / 1e6:6.1f} MB  set-up {1e3 * set_up:6.1f} ms"
-    if peer:
+    ours = set_up
+    if not is_graph:
         ours = float(subprocess.check_output([arguments.bench], env=os.environ | {"TIME_FILE": str(path)}))
-        theirs = least(lambda: peer(str(path)))
-        line += f"  read {1e3 * ours:6.1f} ms  {peer.__name__} {1e3 * theirs:6.1f} ms  {theirs / ours:.1f}x"
-    print(line, flush=True)
+        line += f"  read {1e3 * ours:6.1f} ms"
+    theirs = least(lambda: peer(str(path)))
+    print(f"{line}  {peer.__name__} {1e3 * theirs:6.1f} ms  {theirs / ours:.1f}x", flush=True)
 
 
 def main():

@@ -81,8 +81,10 @@ fn slowest<T>(timed: impl Iterator<Item = (T, f64)>) -> impl Iterator<Item = (T,
     let (mut top, mut least) = (Vec::<(T, f64)>::new(), f64::INFINITY);
     for (item, seconds) in timed {
         least = least.min(seconds);
-        top.insert(top.partition_point(|other| other.1 >= seconds), (item, seconds));
-        top.truncate(NAMED);
+        if top.get(NAMED - 1).is_none_or(|last| seconds > last.1) {
+            top.insert(top.partition_point(|other| other.1 >= seconds), (item, seconds));
+            top.truncate(NAMED);
+        }
     }
     top.into_iter().filter(move |(_, seconds)| *seconds > least * (1.0 + 1e-9))
 }

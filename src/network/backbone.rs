@@ -1,12 +1,12 @@
 //! Latencies from a graph's file. Agents that it does not join talk along its quickest path.
 
 use std::cmp::Reverse;
-use std::collections::{BinaryHeap, HashMap};
+use std::collections::BinaryHeap;
 use std::path::PathBuf;
 
-use super::Graph;
 use super::delays::{LONGEST, check_sites};
 use super::file::{GraphFile, Wanted};
+use super::{Graph, QuickMap};
 use crate::input::form::{self, Count, Either, Or, Text};
 use crate::input::text::excerpt;
 use crate::input::units::DURATION;
@@ -83,7 +83,7 @@ impl Gauge {
         let edges = listing.edges.iter().chain(&listing.arcs).copied();
         let graph = Graph::new(listing.names.len(), edges);
         // Of parallel edges, the shortest counts.
-        let mut lengths = HashMap::new();
+        let mut lengths = QuickMap::default();
         for &((from, to), length) in &listing.lengths {
             let known = lengths.entry((from as usize, to as usize)).or_insert(length);
             *known = length.min(*known);

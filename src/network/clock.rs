@@ -1,5 +1,7 @@
 //! The modelled time of a run. It follows from the schedule and the wiring, so no engine keeps it.
 
+use std::hint::select_unpredictable;
+
 use serde::{Deserialize, Serialize};
 
 use super::wiring::pair;
@@ -33,6 +35,9 @@ pub(super) struct Ledger {
     pub traffic: Vec<[u64; 2]>,
 }
 
+/// For each machine, its last arrival and how long that message was under way. Zero between exchanges.
+type Arrivals = Vec<(f64, f64)>;
+
 impl Clock {
     /// Runs `rounds` more rounds. Where the deployment [times samples](Deployment::times_samples),
     /// `samples` has every agent's, round after round.
@@ -40,8 +45,9 @@ impl Clock {
         self.rounds += rounds;
         let mut samples = samples.chunks(on.network().graph.agents());
         let is_regular = |round| on.is_steady() && schedule.irregular_in(round).is_none();
+        let mut arrivals = Vec::new();
         while self.stepped.rounds < self.rounds && !is_regular(self.stepped.rounds) {
-            self.stepped.step(samples.next().unwrap_or_default(), on, schedule);
+            self.stepped.step(samples.next().unwrap_or_default(), on, schedule, &mut arrivals);
         }
     }
 
@@ -73,7 +79,7 @@ impl Clock {
         let rest = self.rounds - self.stepped.rounds;
         if rest > 0 && self.regular.is_none() {
             let first = Ledger { rounds: self.stepped.rounds, ..Ledger::default() };
-            self.regular.insert(first).step(&[], on, schedule);
+            self.regular.insert(first).step(&[], on, schedule, &mut Vec::new());
         }
         [(1, &self.stepped)].into_iter().chain(self.regular.as_ref().map(|one| (rest, one)))
     }
@@ -89,16 +95,28 @@ impl Ledger {
         self.traffic.resize(if is_counted { 2 * graph.edges() } else { 0 }, [0; 2]);
     }
 
-    fn step(&mut self, samples: &[u64], on: &Deployment, schedule: &Schedule) {
+    fn step(
+        &mut self,
+        samples: &[u64],
+        on: &Deployment,
+        schedule: &Schedule,
+        arrivals: &mut Arrivals,
+    ) {
         self.open(on);
+        arrivals.resize(self.clocks.len(), (0.0, 0.0));
         for agent in 0..on.network().graph.agents() {
             let seconds =
                 on.compute_seconds(self.rounds, agent, samples.get(agent).copied().unwrap_or(0));
             self.clocks[agent] += seconds;
             self.spent[agent][0] += seconds;
         }
-        (0..schedule.payloads.len()).for_each(|exchange| self.exchange(exchange, on, schedule));
-        let latest = self.clocks.iter().copied().fold(0.0, f64::max);
+        for exchange in 0..schedule.payloads.len() {
+            match on.links.jitter > 0.0 {
+                true => self.exchange::<true>(exchange, on, schedule, arrivals),
+                false => self.exchange::<false>(exchange, on, schedule, arrivals),
+            }
+        }
+        let latest = self.clocks.iter().fold(0.0, |a, &b| if b > a { b } else { a });
         match on.sync {
             Synchrony::Neighbors => self.seconds = latest,
             Synchrony::Barrier => {
@@ -111,41 +129,60 @@ impl Ledger {
 
     /// A machine's k-th message leaves at `clock + k·bytes/bandwidth`, and the machine goes on once
     /// its last message has left and the last one for it has arrived.
-    fn exchange(&mut self, exchange: usize, on: &Deployment, schedule: &Schedule) {
+    fn exchange<const JITTERS: bool>(
+        &mut self,
+        exchange: usize,
+        on: &Deployment,
+        schedule: &Schedule,
+        arrivals: &mut [(f64, f64)],
+    ) {
         let Deployment { wiring, links, delays, .. } = on;
-        let (graph, moment) = (&wiring.network.graph, wiring.at(self.rounds, exchange));
-        let jitters = on.jitters.at(self.rounds).at(exchange as u64);
-        // For each machine, its last arrival and how long that message was under way.
-        let mut arrivals = vec![(0.0, 0.0); self.clocks.len()];
-        for (sender, clock) in self.clocks.iter_mut().enumerate() {
-            let Some(bytes) = schedule.bytes(self.rounds, exchange, sender) else { continue };
-            let (transmission, mut sending) = (8.0 * bytes as f64 / links.bandwidth, 0.0);
-            moment.sends(sender, |receiver, sendings| {
-                sending += transmission;
-                let mut flight = delays.between(graph, wiring.site(sender), wiring.site(receiver))
-                    + (sendings - 1) as f64 * (links.timeout + transmission);
-                if links.jitter > 0.0 {
-                    flight -=
-                        links.jitter * libm::log(jitters.at(pair(sender, receiver)).uniform());
-                }
-                let arrival = *clock + sending + flight;
-                if arrival > arrivals[receiver].0 {
-                    arrivals[receiver] = (arrival, flight);
-                }
-                if !self.traffic.is_empty()
-                    && let Some(arc) = graph.entry(sender, receiver)
-                {
-                    self.traffic[arc][0] += sendings;
-                    self.traffic[arc][1] += sendings * bytes as u64;
-                }
-            });
+        let Self { rounds, clocks, spent, traffic, .. } = self;
+        let (round, traffic, spent) = (*rounds, &mut traffic[..], &mut spent[..]);
+        let (moment, jitters) =
+            (wiring.at(round, exchange), on.jitters.at(round).at(exchange as u64));
+        let timed = |bytes: usize| (bytes, 8.0 * bytes as f64 / links.bandwidth);
+        let is_regular = schedule.irregular_in(round).is_none();
+        let whole = is_regular.then(|| timed(schedule.payloads[exchange].bytes()));
+        for (sender, (clock, spent)) in clocks.iter_mut().zip(&mut *spent).enumerate() {
+            let message = whole.or_else(|| schedule.bytes(round, exchange, sender).map(timed));
+            let Some((bytes, transmission)) = message else { continue };
+            let (start, mut sending) = (*clock, 0.0);
+            moment.sends_along(
+                sender,
+                #[inline(always)]
+                |receiver, arc, sendings| {
+                    sending += transmission;
+                    let mut flight = delays.along(arc);
+                    if sendings > 1 {
+                        flight += (sendings - 1) as f64 * (links.timeout + transmission);
+                    }
+                    let last = &mut arrivals[receiver];
+                    if JITTERS {
+                        flight -=
+                            links.jitter * libm::log(jitters.at(pair(sender, receiver)).uniform());
+                    }
+                    let arrival = start + sending + flight;
+                    // Whole numbers are chosen without a branch, which jitter would make a toss-up.
+                    let [new, old] = [flight, last.1].map(f64::to_bits);
+                    let is_later = arrival > last.0;
+                    last.1 = f64::from_bits(select_unpredictable(is_later, new, old));
+                    last.0 = if is_later { arrival } else { last.0 };
+                    if let Some(counts) = arc.and_then(|arc| traffic.get_mut(arc)) {
+                        counts[0] += sendings;
+                        counts[1] += sendings * bytes as u64;
+                    }
+                },
+            );
             *clock += sending;
-            self.spent[sender][1] += sending;
+            spent[1] += sending;
         }
-        let machines = self.clocks.iter_mut().zip(&mut self.spent);
-        for ((clock, spent), (arrival, flight)) in machines.zip(arrivals) {
-            spent[2] += (arrival - *clock).max(0.0).min(flight);
-            *clock = clock.max(arrival);
+        for ((clock, spent), last) in clocks.iter_mut().zip(spent).zip(arrivals) {
+            let (arrival, flight) = std::mem::take(last);
+            let later = if arrival > *clock { arrival } else { *clock };
+            let wait = later - *clock;
+            spent[2] += if wait < flight { wait } else { flight };
+            *clock = later;
         }
     }
 }

@@ -122,11 +122,12 @@ fn half_trips(matrix: &SquareMatrix, graph: &Graph) -> Result<Vec<f64>, InputErr
 }
 
 impl Delays {
-    /// From one agent's site to another's. Within a site, only a uniform latency applies.
-    pub fn between(&self, graph: &Graph, from: usize, to: usize) -> f64 {
+    /// Along an arc, or else within a site, where only a uniform latency applies.
+    #[inline]
+    pub fn along(&self, arc: Option<usize>) -> f64 {
         match self {
             Self::Uniform(latency) => *latency,
-            Self::ByArc(delays) => graph.entry(from, to).map_or(0.0, |arc| delays[arc]),
+            Self::ByArc(delays) => arc.map_or(0.0, |arc| delays[arc]),
         }
     }
 }

@@ -5,6 +5,8 @@ use super::{Graph, Shape};
 /// The most agents and neighbor entries that the search for a diameter may visit.
 const DIAMETER_BUDGET: usize = 500_000_000;
 const UNREACHED: u32 = u32::MAX;
+/// The searches that go at once, each as one bit.
+const BATCH: usize = 512;
 
 /// Fills in the hops from `source` to each agent not yet reached. Returns those, nearest first.
 fn search(graph: &Graph, source: usize, hops: &mut [u32]) -> Vec<u32> {
@@ -21,7 +23,7 @@ fn search_along(
     let mut reached = vec![source as u32];
     hops[source] = 0;
     let mut next = 0;
-    while let Some(&agent) = reached.get(next) {
+    while let Some(&agent) = reached.get(next).filter(|_| reached.len() < hops.len()) {
         for (edge, &neighbor) in graph.neighbors(agent as usize).iter().enumerate() {
             if hops[neighbor as usize] == UNREACHED && is_open(agent as usize, edge) {
                 hops[neighbor as usize] = hops[agent as usize] + 1;
@@ -60,46 +62,86 @@ pub(super) fn components(graph: &Graph) -> Vec<Vec<u32>> {
     components
 }
 
+/// The most hops from `source` to any agent.
+pub(super) fn eccentricity(graph: &Graph, source: usize) -> usize {
+    reach(graph, source, &mut vec![UNREACHED; graph.agents()]) as usize
+}
+
+/// The same, leaving each agent's in `hops`.
+fn reach(graph: &Graph, source: usize, hops: &mut [u32]) -> u32 {
+    hops.fill(UNREACHED);
+    let reached = search_along(graph, source, hops, |agent, edge| graph.ways(agent, edge)[0]);
+    reached.last().map_or(0, |&last| hops[last as usize])
+}
+
+/// The greatest eccentricity of up to [`BATCH`] sources, in one pass over the graph for each hop.
+fn batch_reach(graph: &Graph, sources: &[usize]) -> u32 {
+    let mut heard = vec![[0_u64; BATCH / 64]; graph.agents()];
+    for (bit, &source) in sources.iter().enumerate() {
+        heard[source][bit / 64] |= 1 << (bit % 64);
+    }
+    let (mut next, mut hops) = (heard.clone(), 0);
+    while heard.iter().any(|bits| *bits != heard[0]) {
+        for (agent, next) in next.iter_mut().enumerate() {
+            let mut bits = heard[agent];
+            for (edge, &other) in graph.neighbors(agent).iter().enumerate() {
+                if graph.shape != Shape::Directed || graph.ways(agent, edge)[1] {
+                    bits.iter_mut().zip(&heard[other as usize]).for_each(|(own, new)| *own |= new);
+                }
+            }
+            *next = bits;
+        }
+        std::mem::swap(&mut heard, &mut next);
+        hops += 1;
+    }
+    hops
+}
+
 /// The diameter of a connected graph.
 ///
 /// A search from v bounds every eccentricity: `max(d, e(v) − d) ≤ e(w) ≤ e(v) + d` with
 /// `d = d(v, w)`. We search from outer and central agents in turn, until none can beat the best.
+/// On expanders the bounds settle few agents, but paths are short, so the rest go in batches.
 pub(super) fn diameter(graph: &Graph) -> Option<usize> {
-    let agents = graph.agents();
-    let mut hops = vec![UNREACHED; agents];
-    let eccentricity = |source, hops: &mut [u32]| {
-        hops.fill(UNREACHED);
-        let reached = search_along(graph, source, hops, |agent, edge| graph.ways(agent, edge)[0]);
-        reached.last().map_or(0, |&last| hops[last as usize])
-    };
     if graph.shape.changes() {
         return None;
+    } else if let Some(source) = graph.outermost {
+        return Some(eccentricity(graph, source));
     }
-    if let Some(source) = graph.outermost {
-        return Some(eccentricity(source, &mut hops) as usize);
-    }
+    let agents = graph.agents();
     let searches = DIAMETER_BUDGET / (4 * agents + 2 * graph.edges());
-    if graph.shape == Shape::Directed {
-        // The bounds need distances that are the same both ways.
-        let all = (0..agents).map(|source| eccentricity(source, &mut hops) as usize);
-        return (agents <= searches).then(|| all.max())?;
-    }
-    let (mut lower, mut upper) = (vec![0; agents], vec![UNREACHED; agents]);
+    let (mut hops, mut lower, mut upper) =
+        (vec![0; agents], vec![0; agents], vec![UNREACHED; agents]);
     let mut unsearched: Vec<usize> = (0..agents).collect();
     let (mut best, mut source) = (0, 0);
     for turn in 0..searches {
-        let reach = eccentricity(source, &mut hops);
+        let reach = reach(graph, source, &mut hops);
         best = best.max(reach);
         unsearched.retain(|&agent| agent != source);
-        for &agent in &unsearched {
-            lower[agent] = lower[agent].max(hops[agent]).max(reach - hops[agent]);
-            upper[agent] = upper[agent].min(reach + hops[agent]);
+        // The bounds need distances that are the same both ways.
+        if graph.shape != Shape::Directed {
+            for &agent in &unsearched {
+                lower[agent] = lower[agent].max(hops[agent]).max(reach - hops[agent]);
+                upper[agent] = upper[agent].min(reach + hops[agent]);
+            }
         }
         let rest = unsearched.iter().copied();
-        let outer =
-            rest.clone().filter(|&agent| upper[agent] > best).max_by_key(|&agent| upper[agent]);
-        let Some(outer) = outer else { return Some(best as usize) };
-        source = if turn % 2 == 0 { outer } else { rest.min_by_key(|&agent| lower[agent])? };
+        let open = rest.clone().filter(|&agent| upper[agent] > best);
+        // A pass costs less than a search. Batches take over once searches have cost a share of them.
+        let passes = open.clone().count().div_ceil(BATCH) * best as usize;
+        if passes <= (4 * turn).min(2 * searches) && (turn >= 4 || passes == 0) {
+            let open: Vec<_> = open.collect();
+            return Some(
+                open.chunks(BATCH).map(|it| batch_reach(graph, it)).fold(best, u32::max) as usize
+            );
+        }
+        if graph.shape == Shape::Directed && agents > searches && passes > 2 * searches {
+            break;
+        }
+        source = match turn % 2 {
+            0 => open.max_by_key(|&agent| upper[agent])?,
+            _ => rest.min_by_key(|&agent| lower[agent])?,
+        };
     }
     None
 }

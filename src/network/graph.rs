@@ -45,6 +45,22 @@ pub(super) fn check_size(place: &Place, agents: usize, edges: usize) -> Result<(
     memory::check(&what, bytes as u64).map_err(|fault| fault.at(place))
 }
 
+/// `entry(agent, k)` for each arc of a [circulant](Graph::circulant), whose offset is the k-th.
+pub(super) fn circulant_rows<T>(
+    n: usize,
+    offsets: &[usize],
+    entry: impl Fn(usize, usize) -> T,
+) -> Vec<T> {
+    let mut entries = Vec::with_capacity(n * offsets.len());
+    for agent in 0..n {
+        // Offsets that wrap round lead to the lowest neighbors.
+        let wrapping = offsets.partition_point(|offset| agent + offset < n);
+        entries.extend((wrapping..offsets.len()).map(|k| entry(agent, k)));
+        entries.extend((0..wrapping).map(|k| entry(agent, k)));
+    }
+    entries
+}
+
 impl Graph {
     /// Parallel edges merge and self-loops drop.
     pub(super) fn new(agents: usize, edges: impl Iterator<Item = Edge> + Clone) -> Self {
@@ -78,6 +94,19 @@ impl Graph {
         starts[agents] = kept;
         neighbors.truncate(kept);
         neighbors.shrink_to_fit();
+        Self::of_rows(starts, neighbors)
+    }
+
+    /// Agent i is joined to `i + s mod n` for each of `offsets`, which ascend and hold n − s with s.
+    pub(super) fn circulant(n: usize, offsets: &[usize]) -> Self {
+        let neighbors = circulant_rows(n, offsets, |agent, k| {
+            let other = agent + offsets[k];
+            (if other < n { other } else { other - n }) as u32
+        });
+        Self::of_rows((0..=n).map(|agent| agent * offsets.len()).collect(), neighbors)
+    }
+
+    fn of_rows(starts: Vec<usize>, neighbors: Vec<u32>) -> Self {
         let (names, outermost, closed_form, directions, kept) = Default::default();
         Self {
             starts,
@@ -92,6 +121,7 @@ impl Graph {
     }
 
     /// The number of agents.
+    #[inline]
     pub fn agents(&self) -> usize {
         self.starts.len() - 1
     }
@@ -102,11 +132,13 @@ impl Graph {
     }
 
     /// An agent's neighbors, in ascending order.
+    #[inline]
     pub fn neighbors(&self, agent: usize) -> &[u32] {
         &self.neighbors[self.entries(agent)]
     }
 
     /// An agent's number of neighbors.
+    #[inline]
     pub fn degree(&self, agent: usize) -> usize {
         self.entries(agent).len()
     }
@@ -128,6 +160,7 @@ impl Graph {
     }
 
     /// Where an agent's edges lie among [`arcs`](Self::arcs).
+    #[inline]
     pub(super) fn entries(&self, agent: usize) -> Range<usize> {
         self.starts[agent]..self.starts[agent + 1]
     }

@@ -157,10 +157,12 @@ impl Deployment {
             && [jitter, per_sample, slow_rounds] == [0.0; 3]
     }
 
+    #[inline]
     pub(super) fn compute_seconds(&self, round: u64, agent: usize, samples: u64) -> f64 {
         let links = &self.links;
         let is_slow = links.slow_agents.binary_search(&agent).is_ok()
-            || self.slowdowns.at(round).at(agent as u64).uniform() <= links.slow_rounds;
+            || links.slow_rounds > 0.0
+                && self.slowdowns.at(round).at(agent as u64).uniform() <= links.slow_rounds;
         let seconds = links.compute + links.per_sample * samples as f64;
         if is_slow { links.slowdown * seconds } else { seconds }
     }

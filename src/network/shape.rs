@@ -1,6 +1,6 @@
 //! How a graph's edges are used: both ways, one way, or by turns.
 
-use super::graph::Edge;
+use super::graph::{Edge, circulant_rows};
 use super::{Graph, counted, distance};
 
 /// How a graph's edges are used. The graph itself has every pair that ever exchanges a message.
@@ -39,6 +39,14 @@ pub(super) struct Directions {
     degrees: Vec<[u32; 2]>,
 }
 
+/// The distinct offsets `±hop mod n`, ascending.
+pub(super) fn both_ways(n: usize, hops: &[usize]) -> Vec<usize> {
+    let mut offsets: Vec<_> = hops.iter().flat_map(|&hop| [hop, n - hop]).collect();
+    offsets.sort_unstable();
+    offsets.dedup();
+    offsets
+}
+
 impl Graph {
     /// This graph with only `arcs` in use. Pairs that are no edges of it are left out.
     pub(super) fn directed(mut self, shape: Shape, arcs: impl Iterator<Item = Edge>) -> Self {
@@ -54,12 +62,25 @@ impl Graph {
         self
     }
 
+    /// Agent i sends to `i + hop mod n` for each of `hops`, which are distinct and below n.
+    pub(super) fn one_way_circulant(n: usize, hops: &[usize], shape: Shape) -> Self {
+        let offsets = both_ways(n, hops);
+        let way = |&offset: &usize| [offset, n - offset].map(|hop| hops.contains(&hop));
+        let of_offsets: Vec<_> = offsets.iter().map(way).collect();
+        let ways = circulant_rows(n, &offsets, |_, k| of_offsets[k]);
+        let mut graph = Self::circulant(n, &offsets);
+        graph.shape = shape;
+        graph.directions = Directions { ways, degrees: vec![[hops.len() as u32; 2]; n] };
+        graph
+    }
+
     /// How its edges are used.
     pub fn shape(&self) -> Shape {
         self.shape
     }
 
     /// Whether an agent's `edge`-th edge ever carries messages out, and in.
+    #[inline]
     pub fn ways(&self, agent: usize, edge: usize) -> [bool; 2] {
         self.directions.ways.get(self.entries(agent).start + edge).copied().unwrap_or([true; 2])
     }

@@ -34,8 +34,9 @@ pub(super) const RULES: &[Kind<Rule>] = &[
 /// The entries of W off its diagonal.
 #[derive(Debug)]
 pub(super) struct Weights {
-    /// One for each of the graph's arcs.
+    /// One for each of the graph's arcs; or, if all weigh the same, for each of the longest row.
     values: Vec<f64>,
+    is_constant: bool,
     /// The spectral gap, where finding or checking the weights gave it.
     gap: Option<f64>,
 }
@@ -43,18 +44,25 @@ pub(super) struct Weights {
 impl Rule {
     /// The weights of a connected graph. Anything that users should know is added to `notes`.
     pub fn weigh(&self, graph: &Graph, notes: &mut Vec<String>) -> Result<Weights, InputError> {
+        let degrees = || (0..graph.agents()).map(|agent| graph.degree(agent));
+        let largest = degrees().max().unwrap_or(0);
         let metropolis = |share: f64| {
-            let weight = |(i, j)| share / (1 + graph.degree(i).max(graph.degree(j))) as f64;
-            Weights { values: graph.arcs().map(weight).collect(), gap: None }
+            let weight = |degree: usize| share / (1 + degree) as f64;
+            if degrees().all(|degree| degree == largest) {
+                return Weights::constant(graph, weight(largest));
+            }
+            let mut values = Vec::with_capacity(2 * graph.edges());
+            for (agent, own) in degrees().enumerate() {
+                let others = graph.neighbors(agent).iter().map(|&j| graph.degree(j as usize));
+                values.extend(others.map(|other| weight(own.max(other))));
+            }
+            Weights::by_arc(graph, values)
         };
         Ok(match self {
             Self::File(path) => read_matrix(path, graph, notes)?,
             Self::Metropolis => metropolis(1.0),
             Self::LazyMetropolis => metropolis(0.5),
-            Self::MaxDegree => {
-                let largest = (0..graph.agents()).map(|i| graph.degree(i)).max().unwrap_or(0);
-                Weights::constant(graph, 1.0 / (1 + largest) as f64)
-            }
+            Self::MaxDegree => Weights::constant(graph, 1.0 / (1 + largest) as f64),
             Self::BestConstant => best_constant(graph)?,
         })
     }
@@ -62,21 +70,29 @@ impl Rule {
 
 impl Weights {
     fn constant(graph: &Graph, weight: f64) -> Self {
-        Self { values: vec![weight; 2 * graph.edges()], gap: None }
+        let longest = (0..graph.agents()).map(|agent| graph.degree(agent)).max().unwrap_or(0);
+        Self { values: vec![weight; longest], is_constant: true, gap: None }
+    }
+
+    fn by_arc(graph: &Graph, values: Vec<f64>) -> Self {
+        match values[..] {
+            [first, ..] if values.iter().all(|&it| it == first) => Self::constant(graph, first),
+            _ => Self { values, is_constant: false, gap: None },
+        }
     }
 
     /// The weights of an agent's edges, in the order of its neighbors.
+    #[inline]
     pub fn of_edges(&self, graph: &Graph, agent: usize) -> &[f64] {
-        &self.values[graph.entries(agent)]
+        let entries = graph.entries(agent);
+        &self.values[if self.is_constant { 0..entries.len() } else { entries }]
     }
 
     pub fn spectral_gap(&self, graph: &Graph) -> Option<f64> {
         let Some(&first) = self.values.first() else { return Some(1.0) };
         let gap = self.gap.or_else(|| match &graph.closed_form {
-            Some(form) if self.values.iter().all(|&weight| weight == first) => {
-                Some(form.extremes().gap(first))
-            }
-            _ => Laplacian { graph, weights: &self.values }.gap(),
+            Some(form) if self.is_constant => Some(form.extremes().gap(first)),
+            _ => Laplacian { graph, weights: self }.gap(),
         });
         gap.map(|gap| gap.min(1.0))
     }
@@ -88,7 +104,7 @@ fn best_constant(graph: &Graph) -> Result<Weights, InputError> {
     }
     let extremes = match &graph.closed_form {
         Some(form) => Some(form.extremes()),
-        None => Laplacian { graph, weights: &Weights::constant(graph, 1.0).values }.extremes(),
+        None => Laplacian { graph, weights: &Weights::constant(graph, 1.0) }.extremes(),
     };
     let reason = "is \"best-constant\", but the eigenvalues that it needs did not converge on this \
                   graph; \"metropolis\" needs none";
@@ -120,7 +136,7 @@ fn read_matrix(path: &Path, graph: &Graph, notes: &mut Vec<String>) -> Result<We
     if values.iter().any(|&weight| weight < 0.0) {
         notes.push("some weights are negative".into());
     }
-    let weights = Weights { values, gap: None };
+    let weights = Weights::by_arc(graph, values);
     match weights.spectral_gap(graph) {
         Some(gap) if gap > LEAST_GAP => Ok(Weights { gap: Some(gap), ..weights }),
         Some(gap) => refuse(format!(

@@ -1,12 +1,12 @@
 //! What GraphML and GML share: nodes declared with ids, and edges that refer to those.
 
-use std::collections::HashMap;
 use std::path::Path;
 
 use super::{Listing, check_growth};
 use crate::input::InputError;
 use crate::input::table::is_missing;
 use crate::input::text::{self, excerpt, line_at};
+use crate::network::{NameKey, QuickMap};
 
 /// An id's node, once that is declared, and the byte that first mentions it.
 struct Mention {
@@ -19,7 +19,7 @@ pub(super) struct Declared<'a> {
     path: &'a Path,
     text: &'a str,
     /// Indexes into `mentions`.
-    ids: HashMap<String, u32>,
+    ids: QuickMap<NameKey, u32>,
     mentions: Vec<Mention>,
     names: Vec<String>,
     /// Two mentions, and whether the edge is directed, where it says so itself.
@@ -124,10 +124,10 @@ impl<'a> Declared<'a> {
 
     fn mention(&mut self, id: &str, offset: usize) -> u32 {
         let id = text::name(id);
-        self.ids.get(&*id).copied().unwrap_or_else(|| {
+        self.ids.get(id.as_bytes()).copied().unwrap_or_else(|| {
             let index = self.mentions.len() as u32;
             self.mentions.push(Mention { number: None, offset });
-            self.ids.insert(id.into(), index);
+            self.ids.insert(id.as_bytes().into(), index);
             index
         })
     }
@@ -136,10 +136,11 @@ impl<'a> Declared<'a> {
         let number = |index: u32| {
             let mention = &self.mentions[index as usize];
             mention.number.ok_or_else(|| {
-                let id = self.ids.iter().find(|(_, at)| **at == index).map_or("", |(id, _)| id);
+                let id = self.ids.iter().find(|(_, at)| **at == index);
+                let id = String::from_utf8_lossy(id.map_or(&[][..], |(id, _)| id));
                 self.error(
                     mention.offset,
-                    format!("this edge ends at {:?}, but no node has that id", excerpt(id)),
+                    format!("this edge ends at {:?}, but no node has that id", excerpt(&id)),
                 )
             })
         };

@@ -1,16 +1,21 @@
 //! Signs that a table which reads as an edge list was meant as another graph.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use super::edge_list::plain_width;
 use super::{GraphFile, Listing};
-use crate::input::table::{Row, Table};
+use crate::input::table::{Row, Table, is_missing};
 use crate::input::{InputError, text};
+use crate::network::QuickMap;
 
 /// Refuses two names that may be one, typed in two ways.
 pub(super) fn check_spellings(names: &[String], file: &GraphFile) -> Result<(), InputError> {
-    let mut seen = HashMap::new();
-    let twins = names.iter().find_map(|it| Some([seen.insert(text::bare_spelling(it), it)?, it]));
+    let mut seen = QuickMap::default();
+    let bare = |name: &str| match name.parse::<i128>() {
+        Ok(number) => number.to_string(),
+        Err(_) => text::bare_spelling(name),
+    };
+    let twins = names.iter().find_map(|it| Some([seen.insert(bare(it), it)?, it]));
     let Some(twins) = twins else { return Ok(()) };
     let message = format!(
         "the names {} look like two spellings of one node; \
@@ -50,6 +55,66 @@ pub(super) fn check_first_edge(
     Err(first.error(format!(
         "this row may be an edge, or {other}; set `network.header` to false if it is an edge, or to true"
     )))
+}
+
+/// Refuses the `top` rows, which have further cells, if their first two may not be an edge's ends.
+pub(super) fn check_ends(top: &[Row<'_>], has_header: bool) -> Result<(), InputError> {
+    let Some(first) = top.first() else { return Ok(()) };
+    let is_word = |row: &Row<'_>, at| {
+        row.cell(at).starts_with(char::is_alphabetic) && !is_missing(row.cell(at))
+    };
+    let has_third_name = |row: &Row<'_>| {
+        (0..2).any(|at| is_word(row, at)) && (2..plain_width(row)).any(|at| is_word(row, at))
+    };
+    let counts_from = |start| {
+        top.iter().zip(start..).all(|(row, count)| row.cell(0).parse::<usize>() == Ok(count))
+    };
+    let is_edge_further_on = |row: &Row<'_>| {
+        let is_name = is_word(row, 2) || row.cell(2).parse::<i64>().is_ok();
+        is_name && row.cell(1) != row.cell(2)
+    };
+    // A ring or a path also counts up, but has no loop and reaches each node once.
+    let is_chain = || {
+        let mut seen = HashSet::new();
+        top.iter().all(|row| row.cell(0) != row.cell(1) && seen.insert(row.cell(1)))
+    };
+    let (row, doubt) = if top.len() == 2 && plain_width(first) > 4 && !has_header {
+        (first, "each column may be an edge, as in an `edge_index`, which needs transposing")
+    } else if top.len() > 2
+        && (counts_from(0) || counts_from(1))
+        && top.iter().all(is_edge_further_on)
+        && !is_chain()
+    {
+        (first, "column 1 may number the rows, as the index of pandas does")
+    } else if let Some(row) = top.iter().find(|row| !has_header && has_third_name(row)) {
+        (row, "more than two cells here may be names, or parts of names, which need quotes")
+    } else {
+        return Ok(());
+    };
+    Err(row.error(format!(
+        "{doubt}; if each row is an edge, say in `network.edge_columns` where its ends are, such as [1, 2] or [2, 3]"
+    )))
+}
+
+/// Refuses a comment that may be an edge, since some name begins as a comment does.
+pub(super) fn check_commented_names(
+    table: &Table,
+    top: &[Row<'_>],
+    names: &[String],
+) -> Result<(), InputError> {
+    let Some((name, first)) =
+        names.iter().find(|name| name.starts_with(['#', '%'])).zip(top.first())
+    else {
+        return Ok(());
+    };
+    table.comment_like_a_row(0, first.width()).map_or(Ok(()), |line| {
+        let message = format!(
+            "this line may be a comment, or an edge from a node such as {}; put its first cell in \
+             quotes, or delete the line",
+            text::list([name])
+        );
+        Err(InputError::on_line(table.path(), line, message))
+    })
 }
 
 /// Refuses rows, after the first `skip`, that also read as an adjacency list: each has a node of

@@ -1,12 +1,10 @@
 //! Edge lists: a row for each edge, with its two ends and perhaps more columns.
 
-use std::collections::HashMap;
-
-use super::doubts::{check_first_edge, check_further_cells, check_spellings};
+use super::doubts::{check_commented_names, check_ends, check_first_edge, check_further_cells};
+use super::nodes::Nodes;
 use super::{GraphFile, Listing, Wanted, check_growth, check_listed};
 use crate::input::InputError;
 use crate::input::table::{Row, Table, is_missing};
-use crate::input::text::excerpt;
 use crate::network::counted;
 
 /// How many rows at the top decide on the header.
@@ -31,16 +29,18 @@ const END_NAMES: [[&str; 2]; 12] = [
 /// Headers of columns that hold no end, in the same form. pandas and R leave their index unnamed.
 const OTHER_NAMES: [&str; 7] = ["", "unnamed0", "index", "id", "edge", "edgeid", "weight"];
 
-fn plain_names(header: &Row<'_>) -> Vec<String> {
-    header
-        .cells()
-        .map(|cell| cell.to_lowercase().replace(|c: char| !c.is_alphanumeric(), ""))
+fn plain_names(cells: impl Iterator<Item = impl AsRef<str>>) -> Vec<String> {
+    cells
+        .map(|cell| cell.as_ref().to_lowercase().replace(|c: char| !c.is_alphanumeric(), ""))
         .collect()
 }
 
 /// The columns of the two ends, if `row` is a header that names them in a usual way.
 pub(super) fn named_ends(row: &Row<'_>) -> Option<[usize; 2]> {
-    let names = plain_names(row);
+    ends_among(&plain_names(row.cells()))
+}
+
+fn ends_among(names: &[String]) -> Option<[usize; 2]> {
     let column = |name| names.iter().position(|cell| cell == name);
     END_NAMES.iter().find_map(|&[source, target]| Some([column(source)?, column(target)?]))
 }
@@ -74,89 +74,15 @@ fn ends_under(header: &Row<'_>, below: &[Row<'_>]) -> Result<[usize; 2], InputEr
              set `network.edge_columns` to [2, 3] if it is, or to [1, 2]",
         ));
     }
-    let names = plain_names(header);
+    let names = plain_names(header.cells());
     let mut candidates = (0..names.len()).filter(|&at| !OTHER_NAMES.contains(&&*names[at]));
     Ok(named_ends(header)
         .or_else(|| Some([candidates.next()?, candidates.next()?]))
         .unwrap_or([0, 1]))
 }
 
-/// The nodes so far, numbered by first appearance.
-#[derive(Default)]
-struct Nodes {
-    numbers: HashMap<String, u32>,
-    /// The first row whose end is a mark such as `NA`, which among numbers is no name.
-    missing: Option<InputError>,
-}
-
-impl Nodes {
-    fn number(
-        &mut self,
-        row: &Row<'_>,
-        column: usize,
-        file: &GraphFile,
-    ) -> Result<u32, InputError> {
-        let mut name = &*row.name(column);
-        let fault = |problem: &str| row.error(format!("column {} {problem}", column + 1));
-        let whole;
-        // NumPy and pandas write whole numbers as 1.0 in an array of floats.
-        if let Some(number) = name.contains(['.', ',']).then(|| row.try_number(column)).flatten() {
-            if number.fract() == 0.0 && number.abs() < 9e15 {
-                whole = (number as i64).to_string();
-                name = &whole;
-            } else if file.format.is_none() {
-                return Err(fault(&format!(
-                    "is {}; if that names a node, set `network.format = \"edge-list\"`",
-                    excerpt(name)
-                )));
-            }
-        }
-        if let Some(&number) = self.numbers.get(name) {
-            return Ok(number);
-        } else if name.is_empty() {
-            return Err(fault("is empty, but an edge needs two ends"));
-        } else if is_missing(name) && self.missing.is_none() {
-            self.missing = Some(fault(&format!("is {name:?}, but an edge needs two ends")));
-        }
-        let number = self.numbers.len() as u32;
-        self.numbers.insert(name.into(), number);
-        Ok(number)
-    }
-
-    /// Gives the listing its names: in numeric order if all are integers, else as they appeared.
-    fn finish(self, file: &GraphFile, listing: &mut Listing) -> Result<(), InputError> {
-        let mut nodes: Vec<_> = self
-            .numbers
-            .into_iter()
-            .map(|(name, first)| (name.parse::<i128>().ok(), first, name))
-            .collect();
-        let words =
-            nodes.iter().filter(|(value, _, name)| value.is_none() && !is_missing(name)).count();
-        if let (0, Some(fault)) = (words, self.missing) {
-            return Err(fault);
-        }
-        nodes.sort_unstable_by_key(|&(value, first, _)| (value.filter(|_| words == 0), first));
-        let mut numbers = vec![0; nodes.len()];
-        let mut previous = None;
-        for (value, first, name) in nodes {
-            // Among integers, 07 is 7.
-            if words > 0 || value != previous {
-                listing.names.push(name);
-            }
-            (numbers[first as usize], previous) = (listing.names.len() as u32 - 1, value);
-        }
-        (listing.edges.iter_mut().chain(listing.lengths.iter_mut().map(|(edge, _)| edge)))
-            .for_each(|(a, b)| (*a, *b) = (numbers[*a as usize], numbers[*b as usize]));
-        if words > 0 && !file.has_exact_names {
-            check_spellings(&listing.names, file)?;
-        }
-        Ok(())
-    }
-}
-
 /// Refuses rows whose width shows that their first two cells may not be the whole edge.
-fn check_width(row: &Row<'_>, usual: usize) -> Result<(), InputError> {
-    let width = plain_width(row);
+fn check_width(row: &Row<'_>, width: usize, usual: usize) -> Result<(), InputError> {
     let has_word = |at| row.try_number(at).is_none() && !is_missing(row.cell(at));
     let lacks_weight_only = width.max(usual) <= 3 && !(2..width).any(has_word);
     let has_attributes = row.cell(width).starts_with('{');
@@ -181,10 +107,11 @@ pub(super) fn read(
     let header =
         top.first().filter(|first| file.header.unwrap_or_else(|| is_header(first, &top[1..])));
     let body = &top[usize::from(header.is_some())..];
-    let ends = match (file.edge_columns, header) {
-        (Some(columns), _) => columns,
-        (None, Some(header)) => ends_under(header, body)?,
-        (None, None) => [0, 1],
+    let commented = || ends_among(&plain_names(table.names_in_comment(body.first()?)?.iter()));
+    let stated = file.edge_columns.or_else(|| header.map_or_else(commented, named_ends));
+    let ends = match (stated, header) {
+        (_, Some(header)) if file.edge_columns.is_none() => ends_under(header, body)?,
+        _ => stated.unwrap_or([0, 1]),
     };
     let usual_width = body.first().map_or(2, plain_width);
     let length_column = match *wanted {
@@ -193,19 +120,23 @@ pub(super) fn read(
     };
 
     let (mut nodes, mut listing) = (Nodes::default(), Listing::default());
-    for row in table.rows().skip(sample.len() - body.len()) {
-        let row = row?;
-        if file.edge_columns.is_none() && header.is_none_or(|header| row.width() != header.width())
-        {
-            check_width(&row, usual_width)?;
+    let (skip, mut widest) = (sample.len() - body.len(), 0);
+    table.visit_rows(skip, |row| {
+        let is_bare = row.width() == 2 && usual_width <= 3;
+        if !is_bare && file.edge_columns.is_none() {
+            let width = plain_width(row);
+            widest = widest.max(width);
+            if header.is_none_or(|header| row.width() != header.width()) {
+                check_width(row, width, usual_width)?;
+            }
         }
-        let edge = (nodes.number(&row, ends[0], file)?, nodes.number(&row, ends[1], file)?);
+        let edge = (nodes.number(row, ends[0], file)?, nodes.number(row, ends[1], file)?);
         listing.edges.push(edge);
         if let Some(column) = length_column.filter(|&column| !is_missing(row.cell(column))) {
             listing.lengths.push((edge, row.number(column)?));
         }
-        check_growth(&file.path, nodes.numbers.len(), listing.edges.len())?;
-    }
+        check_growth(&file.path, nodes.count(), listing.edges.len())
+    })?;
     nodes.finish(file, &mut listing)?;
 
     if table.titles() > 0 {
@@ -218,9 +149,13 @@ pub(super) fn read(
     if let (None, None, Some(first)) = (header, file.header, body.first()) {
         check_first_edge(table, first, file, &mut listing)?;
     }
-    if file.edge_columns.is_none() && ends == [0, 1] && header.and_then(named_ends).is_none() {
-        check_further_cells(table, sample.len() - body.len())?;
+    if stated.is_none() && ends == [0, 1] && widest > 2 {
+        check_further_cells(table, skip)?;
+        if length_column != Some(2) {
+            check_ends(body, header.is_some())?;
+        }
     }
+    check_commented_names(table, body, &listing.names)?;
     if let Some(row) = count_row {
         add_unlisted_nodes(row, file, &mut listing)?;
     }

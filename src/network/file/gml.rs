@@ -22,7 +22,7 @@ fn tokens(text: &str) -> impl Iterator<Item = (usize, &str)> {
         let length = match rest.chars().next()? {
             '[' | ']' => Some(1),
             '"' => rest[1..].find('"').map(|inside| inside + 2),
-            _ => rest.find(|c: char| c.is_whitespace() || "[]\"".contains(c)),
+            _ => rest.find(|c: char| c.is_whitespace() || matches!(c, '[' | ']' | '"')),
         };
         let offset = text.len() - rest.len();
         let token;

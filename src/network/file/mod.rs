@@ -6,16 +6,19 @@ mod doubts;
 mod edge_list;
 mod gml;
 mod graphml;
+mod nodes;
+mod size;
 
-use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use super::graph::{Edge, check_size};
-use super::{Graph, Shape, counted};
+use size::{check_growth, check_listed, check_stated};
+
+use super::graph::Edge;
+use super::{Graph, QuickSet, Shape, counted};
 use crate::input::form::{self, Choice, Count, Flag, List};
 use crate::input::table::Table;
 use crate::input::text;
-use crate::input::{InputError, Keys, Place};
+use crate::input::{InputError, Keys};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 enum Format {
@@ -197,6 +200,7 @@ impl GraphFile {
             );
             return Err(InputError::in_file(&self.path, message));
         }
+        check_stated(&self.path)?;
         let text = text::read_text(&self.path)?;
         let opens_with =
             |starts: &[&str]| starts.iter().any(|start| text.trim_start().starts_with(start));
@@ -227,7 +231,7 @@ impl GraphFile {
         if self.is_directed {
             listing.arcs.append(&mut listing.edges);
         }
-        let listed: HashSet<_> = listing.arcs.iter().collect();
+        let listed: QuickSet<_> = listing.arcs.iter().collect();
         let is_lone = |&(a, b): &Edge| !listed.contains(&(b, a));
         let lone = listing.arcs.iter().filter(|arc| is_lone(arc)).count();
         let both_ways = listing.edges.iter().flat_map(|&(a, b)| [(a, b), (b, a)]);
@@ -239,14 +243,4 @@ impl GraphFile {
         listing.edges.extend(listing.arcs.iter().filter(|arc| arc.0 <= arc.1 || is_lone(arc)));
         one_way
     }
-}
-
-fn check_listed(path: &Path, nodes: usize, edges: usize) -> Result<(), InputError> {
-    check_size(&Place::File(path.into(), None), nodes, edges)
-}
-
-/// For a reader to call as each node or edge is added, so that a huge file is refused on the way.
-fn check_growth(path: &Path, nodes: usize, edges: usize) -> Result<(), InputError> {
-    let is_due = |count: usize| count > 0 && count.is_multiple_of(1 << 18);
-    if is_due(nodes + edges) || is_due(edges) { check_listed(path, nodes, edges) } else { Ok(()) }
 }

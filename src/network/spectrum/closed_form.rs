@@ -35,12 +35,18 @@ impl ClosedForm {
             Self::Ring(n) => (2.0 * versine(1, n), 2.0 * versine(n / 2, n)),
             Self::Circulant(n, ref offsets) => {
                 let versines: Vec<_> = (0..=n / 2).map(|k| versine(k, n)).collect();
-                let term = |k: usize| versines[k.min(n - k)];
-                (1..=n / 2)
-                    .map(|j| offsets.iter().map(|offset| term(j * offset % n)).sum::<f64>())
-                    .fold((none.low, none.high), |(low, high), value| {
-                        (low.min(value), high.max(value))
-                    })
+                // Eigenvalue j is the sum of the versines of j·s.
+                let mut values = vec![0.0; n / 2];
+                for offset in offsets {
+                    let mut k = 0;
+                    for value in &mut values {
+                        k = if k + offset < n { k + offset } else { k + offset - n };
+                        *value += versines[k.min(n - k)];
+                    }
+                }
+                (values.into_iter()).fold((none.low, none.high), |(low, high), value| {
+                    (low.min(value), high.max(value))
+                })
             }
             Self::Product(ref factors) => (factors.iter().map(Self::extremes))
                 .fold((none.low, none.high), |(low, high), ends| {

@@ -8,6 +8,7 @@ use rand::RngExt;
 
 use super::Laplacian;
 use crate::math::random::stream;
+use crate::network::distance;
 
 /// The most agents and neighbor entries that the products may visit, in all.
 const BUDGET: usize = 2_000_000_000;
@@ -21,31 +22,41 @@ const ROUNDING: f64 = 1e-14;
 pub(super) struct Lanczos<'a> {
     laplacian: Laplacian<'a>,
     norm: f64,
+    max_steps: usize,
+    /// Multiples of q_{k−1} and q_k, which saves a pass to scale them.
     previous: Vec<f64>,
     current: Vec<f64>,
+    /// Their lengths.
+    lengths: [f64; 2],
     /// The diagonal and off-diagonal of the tridiagonal matrix T.
     alphas: Vec<f64>,
     betas: Vec<f64>,
 }
 
-/// Removes the mean and scales to length 1. Returns the length in between.
-fn center_and_normalize(v: &mut [f64]) -> f64 {
-    let mean = faer::ColRef::from_slice(v).sum() / v.len() as f64;
-    v.iter_mut().for_each(|x| *x -= mean);
-    let length = faer::ColRef::from_slice(v).squared_norm_l2().sqrt();
-    let scale = length.recip();
-    v.iter_mut().for_each(|x| *x *= scale);
-    length
+/// Takes `times·other + mean` from `v`, and returns its length.
+fn subtract(v: &mut [f64], times: f64, other: &[f64], mean: f64) -> f64 {
+    let block = |(v, other): (&mut [f64], &[f64])| {
+        v.iter_mut().zip(other).for_each(|(x, other)| *x -= times * other + mean);
+        faer::ColRef::from_slice(v).squared_norm_l2()
+    };
+    // A block is still in the cache for its norm.
+    v.chunks_mut(1024).zip(other.chunks(1024)).map(block).sum::<f64>().sqrt()
 }
 
 impl<'a> Lanczos<'a> {
-    pub fn new(laplacian: Laplacian<'a>) -> Self {
-        let agents = laplacian.graph.agents();
+    /// `None` if the budget's steps would not even cross the graph, as an eigenvector has to.
+    pub fn new(laplacian: Laplacian<'a>) -> Option<Self> {
+        let (graph, agents) = (laplacian.graph, laplacian.graph.agents());
+        let max_steps = MAX_STEPS.min(BUDGET / (agents + 2 * graph.edges()));
+        if max_steps < agents && distance::eccentricity(graph, 0) > max_steps {
+            return None;
+        }
         let mut random = stream(0, "lanczos", 0);
         let mut current: Vec<f64> = (0..agents).map(|_| random.random()).collect();
-        center_and_normalize(&mut current);
-        let (norm, previous) = (laplacian.norm_bound(), vec![0.0; agents]);
-        Self { laplacian, norm, previous, current, alphas: Vec::new(), betas: Vec::new() }
+        let (previous, mean) = (vec![0.0; agents], current.iter().sum::<f64>() / agents as f64);
+        let lengths = [1.0, subtract(&mut current, 0.0, &previous, mean)];
+        let (norm, alphas, betas) = (laplacian.norm_bound(), Vec::new(), Vec::new());
+        Some(Self { laplacian, norm, max_steps, previous, current, lengths, alphas, betas })
     }
 
     /// λ_2, accurate relative to itself.
@@ -60,8 +71,7 @@ impl<'a> Lanczos<'a> {
 
     /// Steps until the least eigenvalue of `sign·L` has converged, or the budget is spent.
     fn converge(&mut self, sign: f64, scale: impl Fn(f64) -> f64) -> Option<f64> {
-        let max_steps = MAX_STEPS.min(BUDGET / (self.current.len() + self.laplacian.weights.len()));
-        let rounding = ROUNDING * self.norm;
+        let (max_steps, rounding) = (self.max_steps, ROUNDING * self.norm);
         loop {
             let steps = self.alphas.len();
             if let Some(&beta) = self.betas.last() {
@@ -85,13 +95,18 @@ impl<'a> Lanczos<'a> {
 
     fn step(&mut self) -> f64 {
         let last_beta = self.betas.last().copied().unwrap_or(0.0);
-        let mut alpha = 0.0;
-        for (agent, next) in self.previous.iter_mut().enumerate() {
-            *next = self.laplacian.apply(&self.current, agent) - last_beta * *next;
-            alpha += *next * self.current[agent];
+        let (laplacian, current) = (self.laplacian, &self.current[..]);
+        let (back, scale) = (last_beta / self.lengths[0], self.lengths[1].recip());
+        let (mut product, mut next_sum, mut sum) = (0.0, 0.0, 0.0);
+        for (agent, (next, &own)) in self.previous.iter_mut().zip(current).enumerate() {
+            let terms = laplacian.row(agent).map(|(other, weight)| weight * (own - current[other]));
+            *next = scale * terms.sum::<f64>() - back * *next;
+            (product, next_sum, sum) = (product + *next * own, next_sum + *next, sum + own);
         }
-        self.previous.iter_mut().zip(&self.current).for_each(|(next, q)| *next -= alpha * q);
-        let beta = center_and_normalize(&mut self.previous);
+        let alpha = scale * product;
+        let mean = (next_sum - alpha * scale * sum) / current.len() as f64;
+        let beta = subtract(&mut self.previous, alpha * scale, current, mean);
+        self.lengths = [self.lengths[1], beta];
         std::mem::swap(&mut self.previous, &mut self.current);
         self.alphas.push(alpha);
         self.betas.push(beta);

@@ -2,12 +2,15 @@
 
 mod closed_form;
 mod lanczos;
+mod tree;
 
 pub(super) use closed_form::ClosedForm;
 use faer::{Mat, Side};
 use lanczos::Lanczos;
+use tree::Tree;
 
 use super::Graph;
+use super::weights::Weights;
 
 /// Up to this many agents, every eigenvalue is computed.
 const DENSE_AGENTS: usize = 300;
@@ -30,8 +33,7 @@ impl Extremes {
 #[derive(Clone, Copy)]
 pub(super) struct Laplacian<'a> {
     pub graph: &'a Graph,
-    /// One for each of the graph's arcs.
-    pub weights: &'a [f64],
+    pub weights: &'a Weights,
 }
 
 impl Laplacian<'_> {
@@ -40,7 +42,10 @@ impl Laplacian<'_> {
         if self.graph.agents() <= DENSE_AGENTS {
             return self.dense_extremes();
         }
-        let mut lanczos = Lanczos::new(self);
+        if let Some(tree) = Tree::of(self) {
+            return Some(Extremes { low: tree.lowest(), high: tree.highest() });
+        }
+        let mut lanczos = Lanczos::new(self)?;
         let low = lanczos.lowest()?;
         Some(Extremes { low, high: lanczos.highest(|_| low)? })
     }
@@ -50,10 +55,15 @@ impl Laplacian<'_> {
         if self.graph.agents() <= DENSE_AGENTS {
             return Some(self.dense_extremes()?.gap(1.0));
         }
-        let mut lanczos = Lanczos::new(self);
-        let low = lanczos.lowest()?;
         // The high end is slow to converge on lattices, where a bound shows that it does not matter.
-        if low <= 2.0 - self.norm_bound() {
+        let room = 2.0 - self.norm_bound();
+        if let Some(tree) = Tree::of(self) {
+            let low = tree.lowest();
+            return Some(if low <= room { low } else { low.min(2.0 - tree.highest()) });
+        }
+        let mut lanczos = Lanczos::new(self)?;
+        let low = lanczos.lowest()?;
+        if low <= room {
             return Some(low);
         }
         Some(Extremes { low, high: lanczos.highest(|high| low.min(2.0 - high))? }.gap(1.0))
@@ -64,9 +74,11 @@ impl Laplacian<'_> {
         // Adding shift·11ᵀ/n moves the eigenvalue of the ones vector from 0 to above all the others.
         let shift = 2.0 * self.norm_bound();
         let mut matrix = Mat::full(agents, agents, shift / agents as f64);
-        for ((i, j), weight) in self.graph.arcs().zip(self.weights) {
-            matrix[(i, j)] -= weight;
-            matrix[(i, i)] += weight;
+        for i in 0..agents {
+            for (j, weight) in self.row(i) {
+                matrix[(i, j)] -= weight;
+                matrix[(i, i)] += weight;
+            }
         }
         let ascending = matrix.self_adjoint_eigenvalues(Side::Lower).ok()?;
         Some(Extremes { low: ascending[0], high: ascending[agents - 2] })
@@ -74,14 +86,14 @@ impl Laplacian<'_> {
 
     /// Gershgorin's bound on the size of an eigenvalue.
     fn norm_bound(self) -> f64 {
-        let row = |agent| self.weights[self.graph.entries(agent)].iter().map(|w| w.abs()).sum();
+        let row = |agent| self.row(agent).map(|(_, weight)| weight.abs()).sum();
         2.0 * (0..self.graph.agents()).map(row).fold(0.0, f64::max)
     }
 
-    /// `(L v)_agent`.
-    fn apply(self, v: &[f64], agent: usize) -> f64 {
-        let weights = &self.weights[self.graph.entries(agent)];
-        let row = self.graph.neighbors(agent).iter().zip(weights);
-        row.map(|(&other, weight)| weight * (v[agent] - v[other as usize])).sum()
+    /// An agent's neighbors, each with the weight of its edge.
+    #[inline]
+    fn row(self, agent: usize) -> impl Iterator<Item = (usize, f64)> {
+        let neighbors = self.graph.neighbors(agent).iter().map(|&other| other as usize);
+        neighbors.zip(self.weights.of_edges(self.graph, agent).iter().copied())
     }
 }

@@ -4,6 +4,7 @@ use super::one_way::powers_below;
 use super::{Built, Topology, check_edges, pair_count, pairs};
 use crate::input::form::Count;
 use crate::input::{InputError, Keys};
+use crate::network::shape::both_ways;
 use crate::network::spectrum::ClosedForm;
 use crate::network::{Graph, MAX_AGENTS};
 
@@ -63,14 +64,9 @@ pub(super) fn hypercube(_: &mut Keys<'_>) -> Topology {
 
 pub(super) fn exponential(_: &mut Keys<'_>) -> Topology {
     Topology::fixed("exponential", |n| {
-        let powers = powers_below(n).into_iter();
-        let mut offsets: Vec<usize> = powers.flat_map(|power| [power, n - power]).collect();
-        offsets.sort_unstable();
-        offsets.dedup();
+        let offsets = both_ways(n, &powers_below(n));
         check_edges(n, n * offsets.len() / 2)?;
-        let upward = |i: usize| offsets.iter().map(move |offset| (i as u32, (i + offset) as u32));
-        let graph = Graph::new(n, (0..n).flat_map(upward).filter(|&(_, j)| j < n as u32));
-        known(graph, ClosedForm::Circulant(n, offsets))
+        known(Graph::circulant(n, &offsets), ClosedForm::Circulant(n, offsets))
     })
 }
 
@@ -107,8 +103,16 @@ fn lattice(rows: usize, columns: usize, wraps: bool) -> Built {
     let n = rows * columns;
     check_edges(n, if rows == 1 { n } else { 2 * n })?;
     // At a border that does not wrap, the next agent is the agent itself, and the loop drops.
-    let next =
-        |k: usize, length: usize| if wraps { (k + 1) % length } else { (k + 1).min(length - 1) };
+    let next = |k: usize, length: usize| match k + 1 < length {
+        true => k + 1,
+        false => {
+            if wraps {
+                0
+            } else {
+                k
+            }
+        }
+    };
     let at = |row: usize, column: usize| (row * columns + column) as u32;
     let edges = (0..rows).flat_map(|r| {
         (0..columns).flat_map(move |c| {

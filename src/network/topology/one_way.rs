@@ -5,7 +5,9 @@ use crate::input::Keys;
 use crate::network::{Graph, Shape};
 
 pub(super) fn directed_ring(_: &mut Keys<'_>) -> Topology {
-    Topology::fixed("directed-ring", |n| circulant(n, &[1], Shape::Directed))
+    Topology::fixed("directed-ring", |n| {
+        circulant(n, if n > 1 { &[1] } else { &[] }, Shape::Directed)
+    })
 }
 
 pub(super) fn directed_exponential(_: &mut Keys<'_>) -> Topology {
@@ -32,8 +34,7 @@ pub(super) fn powers_below(n: usize) -> Vec<usize> {
 /// Agent i sends to `i + hop` for each of `hops`.
 fn circulant(n: usize, hops: &[usize], shape: Shape) -> Built {
     check_edges(n, n * hops.len())?;
-    let arcs = (0..n).flat_map(|i| hops.iter().map(move |hop| (i as u32, ((i + hop) % n) as u32)));
-    let mut graph = Graph::new(n, arcs.clone()).directed(shape, arcs);
+    let mut graph = Graph::one_way_circulant(n, hops, shape);
     graph.outermost = Some(0);
     Ok(graph)
 }

@@ -1,6 +1,5 @@
 //! Seeded topologies. Each takes time linear in its agents and edges.
 
-use std::collections::HashSet;
 use std::f64::consts::PI;
 
 use rand::RngExt;
@@ -11,7 +10,7 @@ use crate::input::form::{Count, Number};
 use crate::input::{InputError, Keys};
 use crate::math::random::Stream;
 use crate::network::graph::Edge;
-use crate::network::{Graph, MAX_AGENTS};
+use crate::network::{Graph, MAX_AGENTS, QuickSet};
 
 const PROBABILITY: Number = Number::Between(0.0, 1.0);
 
@@ -92,9 +91,9 @@ pub(super) fn regular(keys: &mut Keys<'_>) -> Topology {
 }
 
 /// Pairs edge ends at random, and again those that gave a loop or a repeat. `None` if it is stuck.
-fn pair_stubs(agents: usize, degree: usize, random: &mut Stream) -> Option<HashSet<Edge>> {
+fn pair_stubs(agents: usize, degree: usize, random: &mut Stream) -> Option<QuickSet<Edge>> {
     let mut stubs: Vec<u32> = (0..agents * degree).map(|stub| (stub / degree) as u32).collect();
-    let mut edges = HashSet::with_capacity(stubs.len() / 2);
+    let mut edges = QuickSet::with_capacity_and_hasher(stubs.len() / 2, Default::default());
     for _ in 0..200 {
         stubs.shuffle(random);
         stubs = (stubs.chunks_exact(2))
@@ -147,7 +146,7 @@ pub(super) fn small_world(keys: &mut Keys<'_>) -> Topology {
         check_edges(n, n * reach)?;
         let ring =
             (1..=reach).flat_map(|step| (0..n).map(move |i| (i as u32, ((i + step) % n) as u32)));
-        let mut edges: HashSet<Edge> = ring.clone().map(|(a, b)| ordered(a, b)).collect();
+        let mut edges: QuickSet<Edge> = ring.clone().map(|(a, b)| ordered(a, b)).collect();
         for (near, far) in ring {
             if random.random_bool(rewire) {
                 // An agent that is joined to nearly all the others keeps its edge.

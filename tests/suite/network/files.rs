@@ -52,7 +52,16 @@ fn a_path_of_three_is_read_however_it_is_written() {
         ("0 1\n1 2", ""),
         ("3\n0 1\n1 2", ""),
         ("# a comment\n10\t200\n9\t10\n", ""),
-        ("01 2\n0 1", ""),
+        ("01 02\n00 01", ""),
+        ("1 01\n01 001", "exact_names = true"),
+        ("1.0 99999999\n0 1", ""),
+        ("(0, 0)\t(0, 1)\n(0, 1)\t(0, 2)", ""),
+        ("(a b\nb c", "exact_names = true"),
+        ("# time,source,target\n7,0,1\n7,1,2", ""),
+        ("a pp b\nb pp c", "edge_columns = [1, 3]"),
+        ("0,1,near\n1,2,far", "header = false"),
+        ("a,#b\n\"#b\",c", ""),
+        ("# Nodes: 65608366 Edges: 1806067135\n0 1\n1 2", ""),
         ("x y\ny z", ""),
         ("u,v\n0,1\n1,2", ""),
         ("u,v,km\na,b,1\nb,c,2", ""),
@@ -132,6 +141,14 @@ fn doubtful_tables_are_refused_with_the_cause() {
         ("0,1,2\n0,2,0.5\n1,2,0.5\n2,3,0.5\n3,4,1", "the header that pandas gives"),
         ("0 1 4\n1 0 2\n2 1 3\n3 2 4\n4 3 0", "a node with all its neighbors"),
         ("0 1\n1 0 2\n2 1 3\n3 2", "a node with all its neighbors"),
+        ("01 2\n0 1", "two spellings of one node"),
+        ("(0, 0) (1, 0) {}\n(0, 0) (0, 1) {}", "a piece of a tuple"),
+        ("0 2\n1 {}\n2 {}\n1 1\n2 {}\n2 0", "g.txt:2: column 2 is \"{}\""),
+        ("Ann Lee E1\nAnn Lee E2\nBo Lee E1", "more than two cells here may be names"),
+        ("0,0,1\n1,0,5\n2,1,2\n3,2,5", "column 1 may number the rows"),
+        ("t,u,v\n1,5,6\n2,5,7\n3,6,7", "column 1 may number the rows"),
+        ("0 1 1 2 3\n1 2 3 3 4", "`edge_index`"),
+        ("a,b\nb,#c\n#c,a", "g.txt:3: this line may be a comment"),
         ("0 5 3\n4 0 2\n3 2 0", "`network.format`"),
         ("0 1 0\n1 0 0\n1 0 0", "`network.symmetrize = true`"),
         ("0 1 1 0 1\n1 0 1 0 0\n1 1 0 1 0", "not a square matrix"),
@@ -141,6 +158,28 @@ fn doubtful_tables_are_refused_with_the_cause() {
         assert_refused(load("g.txt", content, ""), cause);
     }
     assert_refused(build("file = 'neighbors.adjlist'"), "not supported");
+}
+
+#[test]
+fn a_ring_with_whole_weights_is_not_taken_for_numbered_rows() {
+    let ring: String = (0..9).map(|i| format!("{i} {} {}\n", (i + 1) % 9, 20 + i % 3)).collect();
+    assert_eq!(load("g.txt", &ring, "").unwrap().graph().diameter(), Some(4));
+}
+
+#[test]
+fn a_stated_size_past_a_limit_is_refused_before_the_rest_is_read() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("g.txt");
+    for (opening, cause) in [
+        ("20000000\n", "agents is 20000000"),
+        ("# Orkut\n# Nodes: 3072441 Edges: 117185083\n", "edges is 117185083"),
+        ("<graphml><graph parse.nodes=\"10000001\" parse.edges=\"5\">", "agents is 10000001"),
+    ] {
+        std::fs::write(&path, opening).unwrap();
+        // The rest is a hole, which takes no room and is no graph.
+        std::fs::File::options().write(true).open(&path).unwrap().set_len(300 << 20).unwrap();
+        assert_refused(build(&format!("file = '{}'", path.display())), cause);
+    }
 }
 
 #[test]

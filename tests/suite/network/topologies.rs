@@ -2,7 +2,7 @@ use proptest::prelude::*;
 use saddlestep::input::Keys;
 use saddlestep::network::{GRAPH_KEYS, NetworkSettings, Shape, TOPOLOGIES};
 
-use super::{assert_close, assert_refused, build, edges, named, read};
+use super::{assert_close, assert_refused, build, edges, named, read, with_file};
 
 pub const RANDOM: [&str; 5] =
     ["erdos-renyi", "random-regular", "geometric", "small-world", "scale-free"];
@@ -104,6 +104,40 @@ fn every_key_is_a_graph_key_or_known_not_to_be() {
     let keys = schema["properties"].as_object().unwrap().keys();
     let others: Vec<_> = keys.filter(|key| !GRAPH_KEYS.contains(&key.as_str())).collect();
     assert_eq!(others, ["agents", "weights", "seed", "gossip_steps", "compression"]);
+}
+
+#[test]
+fn circulant_graphs_have_the_edges_and_directions_of_their_definition() {
+    for n in 1..=33_usize {
+        let sends = |i: usize, j: usize| ((j + n - i) % n).is_power_of_two();
+        let (both, one) = (named("exponential", n, ""), named("directed-exponential", n, ""));
+        for i in 0..n {
+            let expected: Vec<_> = (0..n).filter(|&j| sends(i, j) || sends(j, i)).collect();
+            for graph in [both.graph(), one.graph()] {
+                assert!(graph.neighbors(i).iter().map(|&j| j as usize).eq(expected.clone()));
+            }
+            for (edge, &j) in expected.iter().enumerate() {
+                assert_eq!(one.graph().ways(i, edge), [sends(i, j), sends(j, i)]);
+            }
+        }
+    }
+}
+
+#[test]
+fn diameters_found_in_batches_match_one_search_from_each_agent() {
+    for (topology, seed) in RANDOM.into_iter().flat_map(|name| [(name, 1), (name, 2)]) {
+        let network = named(topology, 700, &format!("seed = {seed}"));
+        let most = (0..700).map(|agent| network.graph().rings(agent).len() - 1).max();
+        assert_eq!(network.graph().diameter(), most, "{topology}");
+    }
+    // A one-way ring, each of whose agents also sends to agent 0. The longest way is from 0 to 599.
+    let arcs: String = (0..600).map(|i| format!("{i} {}\n{i} 0\n", (i + 1) % 600)).collect();
+    let network = with_file("file = FILE\ndirected = true", "g.txt", &arcs).unwrap();
+    assert_eq!(network.graph().diameter(), Some(599));
+    // De Bruijn's graph on nine bits, where i sends to 2i and 2i + 1.
+    let arcs: String = (0..1024).map(|j| format!("{} {}\n", j / 2, j % 512)).collect();
+    let network = with_file("file = FILE\ndirected = true", "g.txt", &arcs).unwrap();
+    assert_eq!(network.graph().diameter(), Some(9));
 }
 
 proptest! {

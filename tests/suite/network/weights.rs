@@ -45,7 +45,10 @@ fn tiny_gaps_keep_their_digits() {
     // From a file, a path has no closed form to go by.
     let path: String = (1..3000).map(|i| format!("{} {i}\n", i - 1)).collect();
     let gap = with_file("file = FILE", "path.txt", &path).unwrap().spectral_gap().unwrap();
-    assert_close(gap, 4.0 / 3.0 * (PI / 6000.0).sin().powi(2), 1e-8);
+    assert_close(gap, 4.0 / 3.0 * (PI / 6000.0).sin().powi(2), 1e-11);
+    // Nor has a ring, which is no tree either.
+    let ring = with_file("file = FILE", "ring.txt", &(path + "0 2999")).unwrap();
+    assert_close(ring.spectral_gap().unwrap(), 4.0 / 3.0 * (PI / 3000.0).sin().powi(2), 1e-8);
 }
 
 #[test]
@@ -53,6 +56,19 @@ fn lanczos_matches_all_the_eigenvalues() {
     for (topology, rule) in RANDOM.into_iter().flat_map(|name| RULES.map(|rule| (name, rule))) {
         let network = named(topology, 320, &format!("weights = '{rule}'"));
         assert_close(network.spectral_gap().unwrap(), gap_by_definition(&network), 1e-9);
+    }
+}
+
+#[test]
+fn the_gap_of_a_tree_matches_all_the_eigenvalues() {
+    let star: String = (1..320).map(|leaf| format!("0 {leaf}\n")).collect();
+    for rule in RULES.map(|rule| format!("weights = '{rule}'")) {
+        let grown =
+            format!("topology = {{ kind = 'scale-free', attach = 1 }}\nagents = 320\n{rule}");
+        let star = with_file(&format!("file = FILE\n{rule}"), "star.txt", &star);
+        for network in [named("tree", 320, &rule), build(&grown).unwrap(), star.unwrap()] {
+            assert_close(network.spectral_gap().unwrap(), gap_by_definition(&network), 1e-9);
+        }
     }
 }
 
