@@ -84,6 +84,11 @@ impl InputError {
         Self::new(Place::File(path.into(), None), Fault::Malformed(message.into()))
     }
 
+    /// A file that saddlestep wrote, and that is no longer as it was written.
+    pub(crate) fn damaged(path: &Path, cause: impl std::fmt::Display) -> Self {
+        Self::in_file(path, format!("this file is damaged: {cause}"))
+    }
+
     /// A fault on one line (from 1) of a file.
     pub fn on_line(path: &Path, line: usize, message: impl Into<String>) -> Self {
         Self::new(Place::File(path.into(), Some(line)), Fault::Malformed(message.into()))

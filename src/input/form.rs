@@ -224,7 +224,8 @@ impl Form for File {
     }
 
     fn write(&self, value: &PathBuf) -> toml::Value {
-        let full = value.canonicalize().or_else(|_| std::path::absolute(value));
+        // A link stays as it is named, since its own extension gives the format.
+        let full = std::path::absolute(value);
         full.as_ref().unwrap_or(value).to_string_lossy().as_ref().into()
     }
 

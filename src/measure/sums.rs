@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::steps::StepSizes;
 use crate::algorithm::{AgentPanic, View};
 use crate::math::{Precision, Real, Set, Tree, Vector, with_real};
-use crate::problem::{Query, Wanted};
+use crate::problem::{Appraisal, Objective, Query, Wanted};
 
 /// A rank sends a sum for each agent of a leaf that it holds only in part, so leaves stay small.
 const MOST_IN_LEAF: usize = 64;
@@ -185,35 +185,58 @@ impl Point {
         let sample = local.objective.sample(&local.y);
         let (objective, y) =
             sample.as_ref().map_or((&*local.objective, &local.y), |(sample, y)| (*sample, y));
-        sums.objective += objective.value(x, y);
-
-        let best = match &self.best {
-            Best::Shared(shared) => Some(copy(&mut scratch.best, shared)),
-            Best::Own if is_solving.load(Ordering::Relaxed) => {
-                let best = copy(&mut scratch.best, y);
-                objective.maximize(x, best).then_some(best)
-            }
-            Best::Own | Best::Nowhere => None,
-        };
-        let Some(best) = best else {
-            sums.is_unsolved = true;
-            return is_solving.store(false, Ordering::Relaxed);
-        };
-        let (h, k) = (like(&mut scratch.h, x), like(&mut scratch.k, y));
-        sums.phi += objective.value(x, best);
-        objective.gradient(Query { x, y: best, draw: None, wanted: Wanted::X }, h, k);
-        accumulate(&mut sums.gradient, h);
-        best.add([(-1.0, y)]);
         // With a row for each record, a sample's distance stands for that of all rows.
         let share = |all: usize| all as f64 / objective.dual().rows.unwrap_or(all) as f64;
-        sums.dual_error += local.dual.rows.map_or(1.0, share) * best.norm_sq();
+        let (h, scale) = (like(&mut scratch.h, x), local.dual.rows.map_or(1.0, share));
+        let quick = matches!(self.best, Best::Own).then(|| objective.appraise(x, y, h)).flatten();
+        let found = quick.unwrap_or_else(|| {
+            let best = self.maximizer(objective, y, &mut scratch.best, is_solving);
+            appraise(objective, (x, y), best, (h, like(&mut scratch.k, y)))
+        });
+        sums.objective += found.value;
+        if !found.is_solved {
+            sums.is_unsolved = true;
+            return is_solving.store(false, Ordering::Relaxed);
+        }
+        sums.phi += found.phi;
+        sums.dual_error += scale * found.dual_error;
+        accumulate(&mut sums.gradient, h);
+    }
+
+    /// `ŷ` for an agent's function and its y, if it can be found.
+    fn maximizer<'a>(
+        &self,
+        objective: &dyn Objective,
+        y: &Vector,
+        kept: &'a mut Option<Vector>,
+        is_solving: &AtomicBool,
+    ) -> Option<&'a mut Vector> {
+        let start = match &self.best {
+            Best::Shared(shared) => shared,
+            Best::Own if is_solving.load(Ordering::Relaxed) => y,
+            Best::Own | Best::Nowhere => return None,
+        };
+        let best = like(kept, start);
+        best.set([(1.0, start)]);
+        (matches!(self.best, Best::Shared(_)) || objective.maximize(&self.x, best)).then_some(best)
     }
 }
 
-fn copy<'a>(kept: &'a mut Option<Vector>, source: &Vector) -> &'a mut Vector {
-    let copy = like(kept, source);
-    copy.set([(1.0, source)]);
-    copy
+/// What [`Objective::appraise`] would give, from the function's own parts. It spoils `best`.
+fn appraise(
+    objective: &dyn Objective,
+    (x, y): (&Vector, &Vector),
+    best: Option<&mut Vector>,
+    (h, k): (&mut Vector, &mut Vector),
+) -> Appraisal {
+    let value = objective.value(x, y);
+    let Some(best) = best else {
+        return Appraisal { value, phi: f64::NAN, dual_error: f64::NAN, is_solved: false };
+    };
+    let phi = objective.value(x, best);
+    objective.gradient(Query { x, y: best, draw: None, wanted: Wanted::X }, h, k);
+    best.add([(-1.0, y)]);
+    Appraisal { value, phi, dual_error: best.norm_sq(), is_solved: true }
 }
 
 impl Sums {

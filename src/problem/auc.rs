@@ -41,8 +41,7 @@ impl ProblemKind for Auc {
     }
 
     fn build(&self, context: &Context<'_>) -> Result<Box<dyn Problem>, InputError> {
-        let shards =
-            context.shards.ok_or_else(|| InputError::key("data", "is needed by this problem"))?;
+        let shards = context.records()?;
         if shards.classes() != 2 {
             let reason =
                 format!("is \"auc\", for two labels, but the data has {}", shards.classes());

@@ -75,6 +75,13 @@ pub struct Context<'a> {
     pub shards: Option<&'a Shards>,
 }
 
+impl<'a> Context<'a> {
+    /// The [`shards`](Self::shards) of a problem that cannot do without them.
+    pub fn records(&self) -> Result<&'a Shards, InputError> {
+        self.shards.ok_or_else(|| InputError::key("data", "is needed by this problem"))
+    }
+}
+
 /// One instance, for a given number of agents.
 pub trait Problem: Send + Sync {
     /// The length of x.

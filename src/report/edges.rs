@@ -68,8 +68,7 @@ pub(super) fn read_edges(folder: &Path) -> Result<Vec<Edge>, InputError> {
     if !path.exists() {
         return Ok(Vec::new());
     }
-    let damaged =
-        |cause: String| InputError::in_file(&path, format!("this file is damaged: {cause}"));
+    let damaged = |cause: String| InputError::damaged(&path, cause);
     let bytes = read_bytes(&path)?;
     let edges: Result<Vec<Edge>, _> = csv::Reader::from_reader(&bytes[..]).deserialize().collect();
     let mut edges = edges.map_err(|cause| damaged(cause.to_string()))?;

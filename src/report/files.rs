@@ -86,9 +86,7 @@ pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, InputErr
         return Ok(None);
     }
     let text = read_text(path)?;
-    let damaged = |cause: serde_json::Error| {
-        InputError::in_file(path, format!("this file is damaged: {cause}"))
-    };
+    let damaged = |cause: serde_json::Error| InputError::damaged(path, cause);
     match serde_json::from_str::<Version>(&text).map_err(damaged)?.format {
         FORMAT => serde_json::from_str(&text).map(Some).map_err(damaged),
         other => Err(InputError::in_file(

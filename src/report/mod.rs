@@ -10,8 +10,10 @@
 
 mod edges;
 mod files;
+mod final_state;
 mod folder;
 pub(crate) mod format;
+mod latency_log;
 mod metrics;
 mod page;
 mod picture;
@@ -20,7 +22,6 @@ mod ranking;
 mod release;
 mod results;
 mod sections;
-mod snapshot;
 pub mod statistics;
 mod study;
 mod summary;
@@ -38,12 +39,17 @@ pub use summary::{Percentiles, Status, Summary, Tuning};
 
 pub(crate) use edges::write_edges;
 pub(crate) use files::{read_json, replace_file_as, write_json};
+pub(crate) use final_state::{Array, FINAL_STATE, write_final_state};
+pub(crate) use latency_log::{LATENCY_LOG, write_latency_log};
 pub(crate) use page::remove_report;
 pub(crate) use picture::write_picture;
 pub(crate) use release::{NOT_PRIVATE, mark_not_private, write_release};
-pub(crate) use snapshot::{Array, FINAL_STATE, LATENCY_LOG, write_final_state, write_latency_log};
 pub(crate) use study::StudyIndex;
 pub(crate) use tables::write_study_tables;
 
 /// The version of the result files' format that this build writes.
 pub const FORMAT: u32 = 1;
+
+/// The names of a run's resolved settings, and of what it was started with.
+pub(crate) const SCENARIO: &str = "scenario.toml";
+pub(crate) const MANIFEST: &str = "run.json";

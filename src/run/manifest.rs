@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{FileCache, Plan, secrecy};
 use crate::input::InputError;
-use crate::input::form::{Count, Number};
+use crate::input::form::Number;
 use crate::report::{
     FORMAT, NOT_PRIVATE, OutputError, Status, Summary, Tuning, read_json, write_json,
 };
@@ -67,7 +67,7 @@ pub(super) fn identity(scenario: &Scenario, cache: &FileCache) -> Result<Identit
 
 impl Manifest {
     /// Its name in a run's folder.
-    pub const NAME: &str = "run.json";
+    pub const NAME: &str = crate::report::MANIFEST;
 
     /// Reads the one in `folder`, if a run has begun there.
     pub fn read(folder: &Path) -> Result<Option<Self>, InputError> {
@@ -133,8 +133,7 @@ impl Manifest {
             return Err(plan.scenario.draft.locate(InputError::key(key, reason)));
         }
         plan.identity = self.settings.clone();
-        plan.scenario.measure.every = self.every;
-        plan.scenario.settle("measure.every", Count(0, usize::MAX), &(self.every as usize));
+        plan.scenario.settle_every(self.every as usize);
         self.tuning.iter().for_each(|tuning| plan.adopt(tuning.clone()));
         Ok(())
     }

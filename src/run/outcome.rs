@@ -67,7 +67,7 @@ pub(super) fn begin(plan: &Plan, eta_y: Option<f64>, folder: &Path) -> Result<()
     if scenario.is_private() {
         report::mark_not_private(folder)?;
     }
-    report::replace_file(&folder.join("scenario.toml"), |file| {
+    report::replace_file(&folder.join(report::SCENARIO), |file| {
         if scenario.is_guarantee() {
             writeln!(file, "# Running this again draws new noise, and spends the budget again.")?;
         }

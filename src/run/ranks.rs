@@ -76,7 +76,7 @@ impl Follower<'_> {
     }
 
     fn plan(&self, scenario: &str) -> Result<Plan, InputError> {
-        let draft = Draft::parse(scenario, "scenario.toml".as_ref())?;
+        let draft = Draft::parse(scenario, crate::report::SCENARIO.as_ref())?;
         Plan::sharing(draft.resolve(self.registry)?, &FileCache::default(), 1)
     }
 }

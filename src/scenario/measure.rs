@@ -112,7 +112,7 @@ fn check_names(key: &str, levels: &[(String, f64)], columns: &[&str]) -> Result<
 
 impl Scenario {
     /// Settles the rounds from one row to the next.
-    fn settle_every(&mut self, every: usize) {
+    pub(crate) fn settle_every(&mut self, every: usize) {
         self.measure.every = every as u64;
         self.settle("measure.every", Count(0, MAX_ROUNDS), &every);
     }

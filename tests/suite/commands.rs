@@ -1,7 +1,7 @@
 //! The commands, and the files of one run.
 
 use hdrhistogram::serialization::interval_log::{IntervalLogIterator, LogEntry};
-use saddlestep::input::npz::Npz;
+use saddlestep::input::npz::{Npz, NpzWriter};
 
 use crate::support::*;
 
@@ -79,6 +79,21 @@ fn the_resolved_scenario_repeats_the_run() {
         sandbox.ok("run first/scenario.toml --out second", &[]);
         sandbox.assert_same_run("first", "second");
     }
+}
+
+#[cfg(unix)]
+#[test]
+fn the_resolved_scenario_keeps_the_name_of_a_link_to_its_data() {
+    let sandbox = Sandbox::new();
+    let mut npz = NpzWriter::new(std::fs::File::create(sandbox.path("blob")).unwrap());
+    npz.add("x", &[6, 1], (0..6).map(f64::from)).unwrap();
+    npz.add("y", &[6], (0..6).map(|record| f64::from(record % 2))).unwrap();
+    npz.finish().unwrap();
+    std::os::unix::fs::symlink("blob", sandbox.path("d.npz")).unwrap();
+    let case = ["problem={ kind = 'robust', model = 'logistic', gamma = 9 }", "data.file=d.npz"];
+    sandbox.ok("run base.toml --out first", &case);
+    sandbox.ok("run first/scenario.toml --out second", &[]);
+    sandbox.assert_same_run("first", "second");
 }
 
 #[test]

@@ -186,6 +186,66 @@ impl Agent for Counter {
     }
 }
 
+/// x is the sum of the senders' vectors, read one by one, and agent i sends `(i + 1, 0, …)`.
+#[derive(Clone)]
+struct Reading;
+
+struct Reader {
+    local: Local,
+    x: Vector,
+    own: Vector,
+}
+
+impl Method for Reading {
+    const NAME: &str = "reading";
+    const ABOUT: &str = "";
+    const BATCH: Batching = Batching::Never;
+    type Agent = Reader;
+
+    fn read(_: &mut Keys<'_>) -> Self {
+        Self
+    }
+
+    fn prepare(&mut self, setup: &Setup<'_>) -> Result<Schedule, InputError> {
+        Ok(setup.mixing(1))
+    }
+
+    fn agent(&self, number: usize, mut local: Local) -> Reader {
+        let x = local.start().0;
+        let mut own = x.zeros_like();
+        own.entries_mut()[0] = number as f64 + 1.0;
+        Reader { local, x, own }
+    }
+}
+
+impl Agent for Reader {
+    fn send(&mut self, _: usize, outbox: &mut Outbox<'_>) {
+        outbox.send([(1.0, &self.own)]);
+    }
+
+    fn receive(&mut self, _: usize, inbox: &Inbox<'_>) {
+        let mut message = self.x.zeros_like();
+        for sender in 0..inbox.senders() {
+            inbox.read_into(sender, &mut message);
+            self.x.add([(1.0, &message)]);
+        }
+    }
+
+    fn state(&mut self) -> State<'_> {
+        State::new(&mut self.local, &mut self.x, [&mut self.own])
+    }
+}
+
+#[test]
+fn an_agent_can_read_each_senders_vector() {
+    for engine in [&["engine=threads"][..], &["engine=pool", "workers=2"]] {
+        let draft = draft(&[engine, &["algorithm.kind=reading"]].concat());
+        let scenario = draft.resolve(&Registry::default().method::<Reading>()).unwrap();
+        let xs = simulate(&Plan::new(scenario).unwrap(), 1).1;
+        assert_eq!(Vec::from_iter(xs.iter().map(|x| x[0])), [8.0, 6.0, 9.0, 12.0, 10.0]);
+    }
+}
+
 #[test]
 fn encoded_messages_of_uneven_size_arrive_and_are_counted_as_sent() {
     for engine in ["engine=threads", "engine=pool"] {

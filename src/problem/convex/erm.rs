@@ -82,8 +82,7 @@ impl ProblemKind for Erm {
     }
 
     fn build(&self, context: &Context<'_>) -> Result<Box<dyn Problem>, InputError> {
-        let shards =
-            context.shards.ok_or_else(|| InputError::key("data", "is needed by this problem"))?;
+        let shards = context.records()?;
         if self.loss.classifies() && shards.classes() != 2 {
             let (name, found) = (LOSSES.name(&self.loss), shards.classes());
             let reason = format!("is \"{name}\", for two labels, but the data has {found}");

@@ -30,10 +30,11 @@ pub(super) struct Built {
 
 impl Built {
     pub(super) fn new(keys: &Gan, context: &Context<'_>) -> Result<Self, InputError> {
-        let &Context { agents, seed, shards, .. } = context;
-        let reals = (keys.mixture.map(|mixture| Reals::Mixture(mixture, seed)))
-            .or(shards.cloned().map(Reals::Data))
-            .ok_or_else(|| InputError::key("data", "is needed by this problem"))?;
+        let &Context { agents, seed, .. } = context;
+        let reals = match keys.mixture {
+            Some(mixture) => Reals::Mixture(mixture, seed),
+            None => Reals::Data(context.records()?.clone()),
+        };
         let width = reals.features();
         if let Some(count) = keys.visible.iter().flatten().find(|&&count| count > width) {
             let reason = format!("has {count}, but a sample has only {width} features");

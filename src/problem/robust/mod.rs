@@ -138,8 +138,7 @@ impl ProblemKind for Robust {
     }
 
     fn build(&self, context: &Context<'_>) -> Result<Box<dyn Problem>, InputError> {
-        let shards =
-            context.shards.ok_or_else(|| InputError::key("data", "is needed by this problem"))?;
+        let shards = context.records()?;
         let model: Arc<dyn Model> = match self.family {
             Family::Linear(link) => {
                 Arc::new(Linear::new(link, shards.features(), shards.classes())?)

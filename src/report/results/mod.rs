@@ -172,7 +172,7 @@ impl Results {
 
     /// The caution of the run whose threads most outnumbered its cores.
     pub(super) fn crowding(&self) -> Option<String> {
-        let crowded = self.runs().map(|run| &run.summary).filter(|of| of.threads > of.cores);
+        let crowded = self.runs().map(|run| &run.summary).filter(|of| of.crowding().is_some());
         crowded.max_by_key(|summary| summary.threads)?.crowding()
     }
 }

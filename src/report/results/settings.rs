@@ -9,7 +9,7 @@ use serde::Deserialize;
 use super::Run;
 use crate::input::InputError;
 use crate::input::text::read_text;
-use crate::report::read_json;
+use crate::report::{MANIFEST, SCENARIO, read_json};
 
 /// Values as text, by dotted key.
 pub type Settings = IndexMap<String, String>;
@@ -44,11 +44,11 @@ pub fn label(settings: &Settings) -> String {
 
 /// A step size found for one seed would set that seed apart, so steps are given as they were asked for.
 pub(super) fn read(folder: &Path) -> Result<Settings, InputError> {
-    let path = folder.join("scenario.toml");
-    let table: toml::Table = read_text(&path)?.parse().map_err(|cause: toml::de::Error| {
-        InputError::in_file(&path, format!("this file is damaged: {}", cause.message()))
-    })?;
-    let asked: Asked = read_json(&folder.join("run.json"))?.unwrap_or_default();
+    let path = folder.join(SCENARIO);
+    let table: toml::Table = read_text(&path)?
+        .parse()
+        .map_err(|cause: toml::de::Error| InputError::damaged(&path, cause.message()))?;
+    let asked: Asked = read_json(&folder.join(MANIFEST))?.unwrap_or_default();
     let (mut settings, mut stack) = (Settings::new(), Vec::from_iter(table.into_iter().rev()));
     while let Some((key, value)) = stack.pop() {
         if let toml::Value::Table(inner) = value {

@@ -6,8 +6,8 @@ use super::{Figure, Part, Parts, Shown, explained};
 use crate::engine::{Latencies, Latency};
 use crate::report::Results;
 use crate::report::format::Unit;
+use crate::report::latency_log::add_latency_log;
 use crate::report::plot::{Chart, Pen, Scale, Series, bars};
-use crate::report::snapshot::add_latency_log;
 
 /// The points of a line for each factor of ten in `1/(1 − p)`, and the most such factors.
 const DETAIL: (u32, u32) = (12, 4);

@@ -1,4 +1,4 @@
-//! What a run leaves at its end: `final.npz` and `latency.hlog`.
+//! `latency.hlog`: a run's histograms.
 
 use std::io::{self, Read};
 use std::path::Path;
@@ -14,37 +14,13 @@ use hdrhistogram::serialization::interval_log::{
 use super::{OutputError, replace_file};
 use crate::engine::{Latencies, Latency};
 use crate::input::InputError;
-use crate::input::npz::NpzWriter;
 use crate::input::text::read_bytes;
 
-/// The name of the agents' last state in a run's folder.
-pub const FINAL_STATE: &str = "final.npz";
 /// The name of the histograms in a run's folder.
 pub const LATENCY_LOG: &str = "latency.hlog";
 
 /// Far more than the counts of one of our histograms can take.
 const MAX_HISTOGRAM_BYTES: u64 = 1 << 20;
-
-/// An array's shape, and its entries row by row.
-pub type Array = (Vec<usize>, Vec<f64>);
-
-/// Writes `x` from the `xs` of so many `agents`, `x_mean`, and a `y_i` for each of `ys`.
-pub fn write_final_state(
-    folder: &Path,
-    (agents, xs): (usize, &mut dyn Iterator<Item = Array>),
-    x_mean: &[f64],
-    ys: &mut dyn Iterator<Item = Array>,
-) -> Result<(), OutputError> {
-    replace_file(&folder.join(FINAL_STATE), |file| {
-        let mut npz = NpzWriter::new(file);
-        npz.add("x", &[agents, x_mean.len()], xs.flat_map(|(_, values)| values))?;
-        npz.add("x_mean", &[x_mean.len()], x_mean.iter().copied())?;
-        for (number, (shape, values)) in ys.enumerate() {
-            npz.add(&format!("y_{number}"), &shape, values)?;
-        }
-        npz.finish()
-    })
-}
 
 /// Writes one interval of `duration` for each histogram, tagged with its name.
 pub fn write_latency_log(
@@ -88,5 +64,5 @@ pub(super) fn add_latency_log(folder: &Path, latencies: &mut Latencies) -> Resul
         latencies.add_encoded(latency, &plain).ok()
     };
     let added = IntervalLogIterator::new(&log).try_for_each(|entry| add(entry.ok()?));
-    added.ok_or_else(|| InputError::in_file(&path, "this file is damaged"))
+    added.ok_or_else(|| InputError::damaged(&path, "a histogram cannot be read"))
 }
