@@ -5,7 +5,8 @@
 
 "read" is `Source::load` in a process that has read the file before, as is the peer's time.
 "set-up" is the whole of `saddlestep check`, from the start of the process, and is what stands beside
-NetworkX. Each is the least of three timings. Needs numpy, pandas, scikit-learn and networkx.
+NetworkX. Each is the least of three timings, but NetworkX is timed once.
+Needs numpy, pandas, scikit-learn and networkx.
 """
 
 import argparse
@@ -62,13 +63,13 @@ FILES = {
 }
 
 
-def least(work):
+def least(work, times=3):
     def seconds():
         began = time.perf_counter()
         work()
         return time.perf_counter() - began
 
-    return min(seconds() for _ in range(3))
+    return min(seconds() for _ in range(times))
 
 
 def build_bench():
@@ -88,7 +89,7 @@ def measure(path, peer, arguments):
     if not is_graph:
         ours = float(subprocess.check_output([arguments.bench], env=os.environ | {"TIME_FILE": str(path)}))
         line += f"  read {1e3 * ours:6.1f} ms"
-    theirs = least(lambda: peer(str(path)))
+    theirs = least(lambda: peer(str(path)), 1 if is_graph else 3)
     print(f"{line}  {peer.__name__} {1e3 * theirs:6.1f} ms  {theirs / ours:.1f}x", flush=True)
 
 
