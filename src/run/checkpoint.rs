@@ -128,7 +128,9 @@ impl Checkpoint {
             for latency in Latency::ALL {
                 latencies.add_encoded(latency, &read_part(&mut self.rest)?)?;
             }
-            simulation.agents.restore(self.header.progress.round, &mut self.rest)
+            simulation.agents.restore(self.header.progress.round, &mut self.rest)?;
+            let checksum = io::copy(&mut self.rest, &mut io::sink())?;
+            ensure(checksum == size_of::<u32>() as u64, "it has more agents than the run")
         };
         read().map_err(|cause| damaged(&self.path, &cause))?;
         simulation.resume(self.header.progress, latencies);
@@ -160,5 +162,7 @@ fn read_header(file: &mut BufReader<File>) -> io::Result<Header> {
     ensure(u32::from_le_bytes(read_array(file)?) == crc, "its checksum does not match")?;
     file.rewind()?;
     read_version(file)?;
-    Ok(serde_json::from_slice(&read_part(file)?)?)
+    let header: Header = serde_json::from_slice(&read_part(file)?)?;
+    ensure(header.progress.is_possible(), "a count is out of range")?;
+    Ok(header)
 }

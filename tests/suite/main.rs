@@ -11,6 +11,7 @@ mod links;
 mod manual;
 mod math;
 mod methods;
+mod models;
 mod network;
 mod neural;
 mod privacy;
