@@ -181,7 +181,9 @@ impl Block {
             return;
         };
         // Receiving and sending differ in wiring, and a round may end between them.
-        self.pass(Step { send: None, ..step }, part, places, Some(&rewiring.sources));
+        if step.receive.is_some() {
+            self.pass(Step { send: None, ..step }, part, places, Some(&rewiring.sources));
+        }
         let has_ended = step.receive == Some(self.schedule.payloads.len() - 1);
         if let Some(log) = &mut rewiring.samples
             && (has_ended || log.len() < self.numbers.len())

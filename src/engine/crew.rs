@@ -44,8 +44,13 @@ fn work(mut shift: Box<dyn Shift>, rounds: u64) -> Outcome {
 }
 
 impl Crew {
-    /// Starts a thread for each shift. A single shift needs none: it runs on the caller's.
-    pub(super) fn start(wake_order: &[usize], barrier: &Arc<Barrier>) -> Result<Self, EngineError> {
+    /// Starts a thread for each shift. If the caller `joins_in`, it runs the last one itself, which
+    /// must be the last to wake.
+    pub(super) fn start(
+        wake_order: &[usize],
+        joins_in: bool,
+        barrier: &Arc<Barrier>,
+    ) -> Result<Self, EngineError> {
         let count = wake_order.len();
         let (report, outcomes) = bounded(count);
         let mut crew = Self {
@@ -55,7 +60,7 @@ impl Crew {
             threads: Vec::new(),
             failure: None,
         };
-        for index in 0..if count == 1 { 0 } else { count } {
+        for index in 0..count - usize::from(joins_in) {
             let (order, orders) = bounded(1);
             let (report, barrier) = (report.clone(), barrier.clone());
             let serve = move || {

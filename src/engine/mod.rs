@@ -200,10 +200,12 @@ impl Engine {
                 Box::new(pool::Worker::new(block, wave, exchanges, &latencies))
             }
         };
+        // With a thread for each agent, the caller stays free to report a panic at once.
+        let joins_in = layout.kind() != EngineKind::Threads || blocks.len() == 1;
         let local = |seat: &Seat| Seat { block: seat.block - here.start as u32, ..*seat };
         Ok(Self {
             shifts: blocks.into_iter().zip(waves).map(shift).collect(),
-            crew: Crew::start(&layout.wake_order, &barrier)?,
+            crew: Crew::start(&layout.wake_order, joins_in, &barrier)?,
             held: layout.held(),
             seats: seating.seats[layout.held()].iter().map(local).collect(),
             tracks: blueprint.method.tracks(),

@@ -16,16 +16,12 @@ pub(super) const DEPTH: usize = 32;
 /// A block of this size stays in a core's own cache, and needs no patches.
 const CACHE_BYTES: u64 = 384 << 10;
 /// A patch for that cache, and one for the cache that cores share.
-const PATCH_BYTES: [u64; 2] = [128 << 10, 2 << 20];
+const PATCH_BYTES: [u64; 2] = [192 << 10, 1 << 20];
 /// At each step a tile moves on by its border, whose agents come from far away in memory. Small
 /// patches pay only if they have this many agents for each one on it, as on a ring.
 const AGENTS_PER_BORDER: usize = 6;
 /// The patches in a region. Tiles run region by region, so that they reuse each other's agents.
-const REGION: usize = 4;
-
-fn knob(name: &str, default: u64) -> u64 {
-    std::env::var(name).map_or(default, |it| it.parse().unwrap())
-}
+const REGION: usize = 8;
 
 pub(super) struct Wave {
     /// For each step. Those past the last one here are as it is, with all agents in the last tile.
@@ -58,12 +54,11 @@ impl Wave {
     /// For agents of about `agent_bytes` each.
     pub fn tiled(seating: &Seating, block: usize, graph: &Graph, agent_bytes: u64) -> Self {
         let count = seating.rosters[block].numbers.len();
-        if count as u64 * agent_bytes <= knob("K_CACHE", CACHE_BYTES) {
+        if count as u64 * agent_bytes <= CACHE_BYTES {
             return Self::flat(seating, block);
         }
         let adjacency = Adjacency::new(seating, block, graph);
-        let [small, large] = [knob("K_SMALL", PATCH_BYTES[0]), knob("K_LARGE", PATCH_BYTES[1])]
-            .map(|bytes| (bytes / agent_bytes).max(1) as usize);
+        let [small, large] = PATCH_BYTES.map(|bytes| (bytes / agent_bytes).max(1) as usize);
         let (mut tiles, mut last) = adjacency.patches(small);
         if adjacency.border(&tiles) * AGENTS_PER_BORDER > count {
             (tiles, last) = adjacency.patches(large);
@@ -115,7 +110,7 @@ impl Adjacency {
         let (count, neighbors) = (self.starts.len() - 1, |place| self.of(place));
         let (inner, mut is_free) =
             (Vec::from_iter(self.rim as u32..count as u32), vec![false; count]);
-        let region = knob("K_REGION", REGION as u64) as usize * size;
+        let region = REGION * size;
         let regions = patches(&neighbors, &inner, region, &mut is_free);
         let order =
             regions.chunks(region).flat_map(|it| patches(&neighbors, it, size, &mut is_free));

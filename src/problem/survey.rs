@@ -55,6 +55,10 @@ impl Survey {
     }
 }
 
+/// Rows that are quicker than this, in nanoseconds, are never thinned: all the default ones
+/// together take about as long as starting up and writing the report.
+pub(super) const QUICK_ROW: f64 = 250_000.0;
+
 /// The problem's own work in a row and in a round, over all agents, in nanoseconds of one core.
 /// These are fixed estimates, since rows must fall on the same rounds on any machine.
 #[derive(Debug, Clone, Copy)]
@@ -68,7 +72,8 @@ impl Work {
     pub(super) fn row_cost(self, agents: usize, dim: usize) -> f64 {
         const STOP: f64 = 30_000.0;
         let (agents, dim) = (agents as f64, dim as f64);
-        (self.row + STOP + agents * (1000.0 + 4.0 * dim)) / (self.round + agents * (200.0 + dim))
+        let row = self.row + STOP + agents * (1000.0 + 4.0 * dim);
+        if row < QUICK_ROW { 0.0 } else { row / (self.round + agents * (200.0 + dim)) }
     }
 }
 

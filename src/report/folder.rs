@@ -25,7 +25,15 @@ pub enum FolderError {
 #[derive(Debug)]
 pub struct Folder {
     path: PathBuf,
-    _lock: File,
+    lock: File,
+}
+
+impl Drop for Folder {
+    /// Closing the file is not enough while a child process that is being started has a copy of it.
+    fn drop(&mut self) {
+        // If this fails, closing lifts the lock a moment later.
+        let _ = self.lock.unlock();
+    }
 }
 
 impl Folder {
@@ -66,7 +74,7 @@ impl Folder {
             return Err(refusal(path, "another saddlestep process is using this folder"));
         }
         check_contents(path, resumable)?;
-        Ok(Self { path: path.into(), _lock: lock })
+        Ok(Self { path: path.into(), lock })
     }
 
     /// Where it is.

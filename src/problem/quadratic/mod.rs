@@ -11,6 +11,7 @@ use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use super::shared::Isotropic;
+use super::survey::QUICK_ROW;
 use super::{Constants, Context, Objective, Problem, ProblemKind, SharedY};
 use crate::input::form::{Choice, Count, File, Flag, List, Number};
 use crate::input::{InputError, Keys};
@@ -22,10 +23,8 @@ use terms::Instance;
 /// The largest length of x or y. An agent's matrices then take about 1.2 GB.
 const MAX_DIM: usize = 10_000;
 
-/// A row of measures takes four gradients, and streams the agents twice more.
-const ROW_COST: f64 = 12.0;
-/// Below this size, all the default rows together take less time than writing the report.
-const QUICK_BYTES: u64 = 1 << 20;
+/// A row of measures takes four gradients and two more passes over the agents: this many rounds.
+const ROW_COST: f64 = 7.0;
 
 /// The keys of `kind = "quadratic"`.
 #[derive(Debug, Clone)]
@@ -155,8 +154,8 @@ impl Problem for Built {
     }
 
     fn row_cost(&self, _: Option<usize>) -> f64 {
-        let bytes = self.instance.agents() as u64 * self.bytes(0, None).unwrap_or(0);
-        if bytes > QUICK_BYTES { ROW_COST } else { 0.0 }
+        let nanoseconds = 400.0 + 0.1 * self.bytes(0, None).unwrap_or(0) as f64;
+        if self.instance.agents() as f64 * nanoseconds < QUICK_ROW { 0.0 } else { ROW_COST }
     }
 
     fn phi_min(&self) -> Option<f64> {
