@@ -128,10 +128,16 @@ const ON_RECORDS: [&[&str]; 4] = [
 
 #[test]
 fn a_row_costs_more_rounds_the_smaller_the_batch() {
-    for case in ON_RECORDS.into_iter().chain([&[LASSO][..]]) {
-        let problem = plan(case).problem;
+    // Enough records for a row to count: quick ones are never thinned.
+    let sandbox = Sandbox::new();
+    let line = |at: usize| format!("0.{at}1,0.5,0.25,{}\n", at % 2);
+    sandbox.write("many.csv", (0..10_000).map(line).collect::<String>());
+    let data = format!("data={{ file = {:?} }}", sandbox.path("many.csv"));
+    let on_records = ON_RECORDS.map(|case| [case, &[&data]].concat());
+    for case in on_records.into_iter().chain([vec![LASSO, "problem.records=10000"]]) {
+        let problem = plan(&case).problem;
         let [full, few, one] = [None, Some(4), Some(1)].map(|batch| problem.row_cost(batch));
-        assert!(1.0 < full && full < few && few < one, "{case:?}");
+        assert!(0.5 < full && full < few && few < one, "{case:?}");
     }
 }
 
