@@ -106,9 +106,18 @@ impl Course {
         Ok(Self { brief, stages: stages.into(), gaussians })
     }
 
+    fn rounds(&self) -> u64 {
+        self.stages.iter().map(|stage| stage.sizing.steps + stage.gossip).sum()
+    }
+
+    pub fn records_per_round(&self) -> usize {
+        let records =
+            self.stages.iter().map(|stage| stage.sizing.steps * stage.sizing.batch as u64);
+        records.sum::<u64>().div_ceil(self.rounds().max(1)) as usize
+    }
+
     pub fn schedule(&self, setup: &Setup<'_>) -> Result<Schedule, InputError> {
-        let rounds = self.stages.iter().map(|stage| stage.sizing.steps + stage.gossip).sum();
-        let rounds = Some(own_rounds(setup, rounds, "`algorithm.max_steps`")?);
+        let rounds = Some(own_rounds(setup, self.rounds(), "`algorithm.max_steps`")?);
         Ok(Schedule { rounds, ..setup.mixing(1) })
     }
 

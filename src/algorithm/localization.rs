@@ -85,6 +85,10 @@ impl Method for Localization {
         self.course.as_ref().map(Course::noise)
     }
 
+    fn records_per_round(&self) -> Option<usize> {
+        self.course.as_ref().map(Course::records_per_round)
+    }
+
     fn agent(&self, number: usize, local: Local) -> Descender {
         self.course.as_ref().expect("the method is prepared").agent(number, local)
     }

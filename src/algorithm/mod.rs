@@ -89,6 +89,12 @@ pub trait Method: Clone + Send + Sync + 'static {
         None
     }
 
+    /// Once prepared, about how many records an agent reads in a round, if it plans that itself.
+    /// The default rows are spaced by it.
+    fn records_per_round(&self) -> Option<usize> {
+        None
+    }
+
     /// Once prepared, the memory that an agent takes beyond a few vectors like x.
     fn extra_bytes(&self) -> u64 {
         0

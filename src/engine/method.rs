@@ -24,6 +24,8 @@ pub trait AnyMethod: Send + Sync {
     fn is_private(&self) -> bool;
     /// [`Method::noise`].
     fn planned_noise(&self) -> Option<Noise>;
+    /// [`Method::records_per_round`].
+    fn planned_batch(&self) -> Option<usize>;
     /// [`Method::extra_bytes`].
     fn agent_bytes(&self) -> u64;
     /// A copy after [`Method::prepare`], and its schedule.
@@ -65,6 +67,10 @@ impl<M: Method> AnyMethod for M {
 
     fn planned_noise(&self) -> Option<Noise> {
         self.noise()
+    }
+
+    fn planned_batch(&self) -> Option<usize> {
+        self.records_per_round()
     }
 
     fn agent_bytes(&self) -> u64 {

@@ -194,16 +194,18 @@ impl<'a> Inbox<'a> {
 
     #[inline(always)]
     fn term(&self, source: &Source, lanes: usize) -> (f64, &[Lane]) {
-        (source.weight, &self.onwards_from(source)[..lanes])
+        let row = if source.at < self.near.len() as u64 {
+            &self.near[source.at as usize..][..lanes]
+        } else {
+            cold_path();
+            &self.onwards_from(source)[..lanes]
+        };
+        (source.weight, row)
     }
 
     /// A message, and the rest of its board.
     #[inline(always)]
     fn onwards_from(&self, source: &Source) -> &[Lane] {
-        if source.at < self.near.len() as u64 {
-            return &self.near[source.at as usize..];
-        }
-        cold_path();
         &self.boards[(source.at >> 32) as usize][source.at as u32 as usize..]
     }
 }

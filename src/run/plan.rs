@@ -90,7 +90,7 @@ impl Plan {
         columns.extend(guarantee.iter().flat_map(|_| Guarantee::COLUMNS));
         scenario.measure.check_columns(&columns)?;
         let batch = scenario.algorithm.batch;
-        scenario.thin_rows(problem.row_cost(batch));
+        scenario.thin_rows(problem.row_cost(method.planned_batch().or(batch)));
 
         let draws = size_of::<u32>() * batch.filter(|_| shards.is_some()).unwrap_or(0);
         let extra =

@@ -142,6 +142,22 @@ fn a_row_costs_more_rounds_the_smaller_the_batch() {
 }
 
 #[test]
+fn default_rows_thin_out_only_where_they_are_costly() {
+    let measure = |overrides: &[&str]| plan(overrides).scenario.measure;
+    assert_eq!(measure(&[]).every, 1);
+    let (large, target) = ("network.agents=5000", "measure.target.grad_phi_sq=1e-9");
+    let (thinned, chosen) =
+        (measure(&[large, target]), measure(&[large, target, "measure.every=2"]));
+    assert!(thinned.every > 20 && thinned.least_gap > 20 && thinned.resolution > 0.0);
+    assert_eq!((chosen.every, chosen.least_gap), (2, 1));
+
+    // 400 steps on n = 100,000 records take 5,000 each, and a row takes all: 20 rounds' worth.
+    let lasso = "problem={ kind = 'lasso', dim = 20, records = 100000, sparsity = 2 }";
+    let method = "algorithm={ kind = 'mirror-descent', max_steps = 400 }";
+    assert!(measure(&[lasso, method, "rounds=400"]).every > 4 * 20);
+}
+
+#[test]
 fn an_objective_does_not_keep_the_data_set_alive() {
     for case in ON_RECORDS {
         let scenario = draft(case).resolve(&Registry::default()).unwrap();

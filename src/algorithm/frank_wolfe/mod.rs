@@ -131,6 +131,16 @@ impl Method for FrankWolfe {
         self.plan.as_ref().map(|plan| plan.steps.smallest().noise())
     }
 
+    fn records_per_round(&self) -> Option<usize> {
+        let Plan { steps, relay, .. } = self.plan.as_ref()?;
+        let Steps { listed, count, .. } = steps.smallest();
+        // The last step that is listed stands for those that are not.
+        let unlisted =
+            (*count as usize).saturating_sub(listed.len()) * listed.last()?.records.len();
+        let records = unlisted + listed.iter().map(|step| step.records.len()).sum::<usize>();
+        Some(records.div_ceil((count * relay.hops).max(1) as usize))
+    }
+
     fn extra_bytes(&self) -> u64 {
         self.plan.as_ref().map_or(0, |Plan { brief, steps, relay }| {
             let lists = if relay.floods() { 32 * brief.records.len() } else { 0 };
