@@ -49,7 +49,7 @@ enum Command {
     /// Make tables and plots from the folders of runs and studies
     Report(report::Arguments),
     /// Validate a scenario; print its resolved settings and a memory estimate
-    Check(ScenarioArguments),
+    Check(check::Arguments),
     /// List the methods, problems, topologies and shipped scenarios
     List,
     /// Describe a graph: agents, edges, spectral gap, degrees and diameter

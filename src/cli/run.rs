@@ -44,15 +44,19 @@ pub(super) fn main(
     topologies: Option<&[String]>,
     registry: &Registry,
 ) -> Result<Status, RunError> {
-    let draft = arguments.scenario.draft()?;
-    let mut ranks = None;
-    if draft.asks_for(EngineKind::Mpi)? {
+    // With `--engine mpi`, only rank 0 needs the scenario, and only it reports a fault there.
+    let (draft, mut ranks) = (arguments.scenario.draft(), None);
+    let is_mpi = |name: &String| name.eq_ignore_ascii_case(EngineKind::Mpi.name());
+    if arguments.scenario.engine.as_ref().is_some_and(is_mpi)
+        || draft.as_ref().is_ok_and(|draft| draft.asks_for(EngineKind::Mpi))
+    {
         progress::catch_signals();
         ranks = Ranks::join(registry)?;
         if ranks.is_none() {
             return Ok(Status::Finished);
         }
     }
+    let draft = draft?;
     let study = match topologies {
         Some(lists) => Study::compare(
             &draft,

@@ -1,6 +1,7 @@
 //! The processes of an MPI job, which are its *ranks*.
 
 use std::any::Any;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use parking_lot::RwLock;
 
@@ -28,6 +29,18 @@ static JOB: RwLock<Option<&'static dyn Job>> = RwLock::new(None);
 /// The job that this process has joined, unless it is its only rank.
 pub(crate) fn job() -> Option<&'static dyn Job> {
     JOB.read().filter(|job| job.ranks() > 1)
+}
+
+static SUPPOSED_RANKS: AtomicUsize = AtomicUsize::new(1);
+
+/// The ranks of the MPI job that this process has joined, or else 1.
+pub(crate) fn ranks() -> usize {
+    job().map_or(SUPPOSED_RANKS.load(Ordering::Relaxed), Job::ranks)
+}
+
+/// Has runs planned as by rank 0 of a job of this size. Such plans are only to be checked.
+pub(crate) fn suppose_ranks(count: usize) {
+    SUPPOSED_RANKS.store(count, Ordering::Relaxed);
 }
 
 /// Why a build without the feature `mpi` refuses that engine.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::EngineKind;
-use super::job::job;
+use super::job::{Job, job};
 use super::order::line;
 use crate::network::Graph;
 
@@ -102,10 +102,11 @@ impl Layout {
 
     /// The blocks in this process.
     pub(super) fn here(&self) -> Range<usize> {
-        match job().filter(|_| self.kind == EngineKind::Mpi) {
-            Some(job) => job.rank()..job.rank() + 1,
-            None => 0..self.blocks.len(),
+        if self.kind != EngineKind::Mpi {
+            return 0..self.blocks.len();
         }
+        let rank = job().map_or(0, Job::rank);
+        rank..rank + 1
     }
 
     /// The agents of each block.

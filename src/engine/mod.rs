@@ -41,7 +41,7 @@ use port::Port;
 use seating::{Seat, Seating};
 use wave::Wave;
 
-pub(crate) use job::{Job, Membership, job, without_mpi};
+pub(crate) use job::{Job, Membership, job, ranks, suppose_ranks, without_mpi};
 pub use latency::{Latencies, Latency};
 pub use layout::Layout;
 pub use method::AnyMethod;
@@ -76,11 +76,6 @@ impl EngineKind {
     pub fn name(self) -> &'static str {
         Self::NAMES.name(&Some(self))
     }
-}
-
-/// The ranks of the MPI job that this process has joined, or else 1.
-pub fn ranks() -> usize {
-    job().map_or(1, Job::ranks)
 }
 
 /// Why an engine could not go on.

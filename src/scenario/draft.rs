@@ -71,9 +71,9 @@ impl Draft {
     }
 
     /// Whether any of its runs names this engine.
-    pub(crate) fn asks_for(&self, engine: EngineKind) -> Result<bool, InputError> {
+    pub(crate) fn asks_for(&self, engine: EngineKind) -> bool {
         let named = |draft: &Self| EngineKind::NAMES.parse(draft.tree.get("engine")?)?;
-        Ok(self.expand()?.iter().any(|(_, draft)| named(draft) == Some(engine)))
+        self.expand().iter().flatten().any(|(_, draft)| named(draft) == Some(engine))
     }
 
     /// Checks every key. A draft with a sweep or variants must be [expanded](Self::expand) first.

@@ -96,6 +96,15 @@ fn the_resolved_scenario_keeps_the_name_of_a_link_to_its_data() {
     sandbox.assert_same_run("first", "second");
 }
 
+#[cfg(not(feature = "mpi"))]
+#[test]
+fn a_build_without_mpi_says_how_to_get_it() {
+    for command in ["run", "check"] {
+        let line = format!("{command} base.toml --engine mpi");
+        Sandbox::new().run(&line, &[]).expect(2, &["--features mpi"]);
+    }
+}
+
 #[test]
 fn bad_input_makes_no_folder_and_a_full_folder_is_left_alone() {
     let sandbox = Sandbox::new();

@@ -112,6 +112,20 @@ fn bad_input_is_refused_once() {
     let printed =
         run(&sandbox, 3, "out", &["network.agents=2"]).expect(2, &["each of its 3 ranks"]);
     assert_eq!(printed.err.matches("error: ").count(), 1);
+    let printed = run(&sandbox, 3, "out", &["rounds"]).expect(2, &["KEY=VALUE"]);
+    assert_eq!(printed.err.matches("error: ").count(), 1);
+}
+
+#[test]
+fn check_sizes_a_job_by_its_ranks_without_starting_one() {
+    // An agent takes 8·(1000·1008/2 + 1000²) bytes, or 12 MB, and all take 12 TB.
+    let (sandbox, case) =
+        (Sandbox::new(), ["network.agents=1e6", "problem={ kind = 'quadratic', dim = 1000 }"]);
+    sandbox.run("check base.toml --ranks 2", &case).expect(2, &["memory"]);
+    let small = ["network.agents=2000", "problem={ kind = 'quadratic', dim = 100 }"];
+    // Here it takes 8·(100·108/2 + 100²) bytes and its vectors, or 131 kB.
+    let out = sandbox.ok("check base.toml --ranks 20", &small).out;
+    assert!(out.contains("memory: about 13.") && out.contains(" MB on rank 0"), "{out}");
 }
 
 #[test]
