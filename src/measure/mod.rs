@@ -1,7 +1,8 @@
 //! The observer: convergence measures from the agents' states between rounds.
 //!
 //! It is not an agent. Its reads are no traffic, its time is not the run's, and it keeps nothing
-//! from one row to the next but a [`Tally`] of every round, so no measure depends on how often measures are taken.
+//! from one row to the next but the theory's tally of every round, so no measure depends on how
+//! often measures are taken.
 
 mod guarantee;
 mod health;
