@@ -23,8 +23,9 @@ use terms::Instance;
 /// The largest length of x or y. An agent's matrices then take about 1.2 GB.
 const MAX_DIM: usize = 10_000;
 
-/// A row of measures takes four gradients and two more passes over the agents: this many rounds.
-const ROW_COST: f64 = 7.0;
+/// A row of measures costs about this many rounds: four gradients, two more passes over the agents,
+/// and the wave that it cuts short.
+const ROW_COST: f64 = 14.0;
 
 /// The keys of `kind = "quadratic"`.
 #[derive(Debug, Clone)]
