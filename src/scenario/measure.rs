@@ -11,8 +11,9 @@ const DEFAULT_ROWS: usize = 200;
 /// With a target or a budget and no `every`, the round that ends the run is found to within this share.
 const DEFAULT_RESOLUTION: f64 = 0.02;
 
-/// Default rows are at least this many times as many rounds apart as one of them costs.
-const ROUNDS_PER_ROW_COST: f64 = 5.0;
+/// Default rows are at least this many times as many rounds apart as one of them costs. Four would
+/// make them a fifth of the run; the rest is for errors in the estimate.
+const ROUNDS_PER_ROW_COST: f64 = 8.0;
 
 /// The settings of `[measure]`.
 #[derive(Debug, Clone, PartialEq)]
