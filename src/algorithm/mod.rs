@@ -170,9 +170,9 @@ pub struct State<'a> {
     /// Its copy of x.
     pub x: &'a mut Vector,
     /// Every other vector that it keeps.
-    pub others: SmallVec<[&'a mut Vector; 4]>,
+    pub others: SmallVec<&'a mut Vector, 4>,
     /// Whatever else it keeps, such as a counter. Each part has a fixed size.
-    pub plain: SmallVec<[&'a mut [u8]; 2]>,
+    pub plain: SmallVec<&'a mut [u8], 2>,
 }
 
 /// What the observer reads of one agent.

@@ -130,7 +130,7 @@ fn dispatch(command: Command, registry: &Registry) -> Result<Status, RunError> {
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "saddlestep", &mut script);
-            String::from_utf8_lossy(&script).into()
+            String::from_utf8_lossy_owned(script)
         }
     };
     console::print(&text)?;

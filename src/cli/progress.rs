@@ -130,9 +130,8 @@ impl Watcher for Follower<'_> {
             let shown = ["grad_phi_sq", "objective"]
                 .into_iter()
                 .find_map(|column| Some((column, last.get(column)?)));
-            let value = shown.map_or(String::new(), |(column, value)| {
-                format!(", {column} {}", format::number(value))
-            });
+            let value = shown
+                .map_or_default(|(column, value)| format!(", {column} {}", format::number(value)));
             format!("round {} of {}{value}", format::count(round), format::count(self.rounds))
         });
     }

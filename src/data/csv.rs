@@ -73,7 +73,7 @@ impl Layout {
         // R leaves out the name of its index column.
         let is_short = first.width() + 1 == width && !second.cell(width - 1).is_empty();
         let name = |column: usize| {
-            column.checked_sub(is_short.into()).map_or(String::new(), |at| first.name(at).into())
+            column.checked_sub(is_short.into()).map_or_default(|at| first.name(at).into())
         };
         let names: Option<Vec<_>> = has_header.then(|| (0..width).map(name).collect());
         if first.cells().skip(width).any(|name| !name.is_empty()) {

@@ -128,7 +128,7 @@ impl Port {
 
     /// The MPI messages that it has sent, and their bytes.
     pub fn crossed(&self) -> Traffic {
-        self.abroad.as_ref().map_or(Traffic::default(), |abroad| abroad.crossed)
+        self.abroad.as_ref().map_or_default(|abroad| abroad.crossed)
     }
 }
 

@@ -43,7 +43,7 @@ impl Rewiring {
             self.listen(numbers, all, step.round - u64::from(has_ended), exchange);
         }
         let count = |exchange| self.count(numbers, schedule, step.round, exchange);
-        step.send.map_or(Traffic::default(), count)
+        step.send.map_or_default(count)
     }
 
     /// Picks the sources of one exchange, and weighs them.

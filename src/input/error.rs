@@ -8,7 +8,7 @@ use indicatif::BinaryBytes;
 
 /// Input that we refuse. The command line exits with status 2 on it.
 #[derive(Debug, Clone, thiserror::Error)]
-#[error("{place}{fault}{}", run.as_ref().map_or(String::new(), |run| format!(" (in the run with {run})")))]
+#[error("{place}{fault}{}", run.as_ref().map_or_default(|run| format!(" (in the run with {run})")))]
 pub struct InputError {
     /// Where the fault is.
     pub place: Place,

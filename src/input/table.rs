@@ -79,7 +79,7 @@ impl Table {
             2 * sample.iter().filter(parted).count() > sample.len()
                 || sample.len() == 2 && parted(&&sample[1])
         };
-        table.delimiter = [b'\t', b';', b','].into_iter().find(parts_rows).unwrap_or(b' ');
+        table.delimiter = (*b"\t;,").into_iter().find(parts_rows).unwrap_or(b' ');
         if table.delimiter == b' ' && table.text.contains('\t') {
             table.text = table.text.replace('\t', " ");
         }

@@ -42,7 +42,7 @@ pub use wiring::Wiring;
 type QuickMap<K, V> = std::collections::HashMap<K, V, foldhash::fast::RandomState>;
 type QuickSet<K> = std::collections::HashSet<K, foldhash::fast::RandomState>;
 /// A name's bytes as a key. A short one lies in the table itself, which saves a miss of the cache.
-type NameKey = smallvec::SmallVec<[u8; 23]>;
+type NameKey = smallvec::SmallVec<u8, 23>;
 
 /// A connected graph and its mixing matrix W, which is symmetric with rows that sum to 1.
 /// Unless the graph is [`Shape::Fixed`], each exchange has weights of its own in place of W.

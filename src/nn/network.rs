@@ -124,7 +124,7 @@ impl Network {
         let Convolution { filters, size, stride, padding } = convolution;
         let layer = self.layers.len() + 1;
         let within = |count: usize, limit: usize, what| {
-            if count <= limit { Ok(()) } else { Err(ShapeError::PastLimit { layer, what, limit }) }
+            (count <= limit).ok_or(ShapeError::PastLimit { layer, what, limit })
         };
         let counts =
             [(image.len(), "inputs"), (filters, "outputs"), (size, "size"), (stride, "stride")];

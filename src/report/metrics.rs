@@ -25,7 +25,7 @@ impl Mark {
         (File::open(&path).and_then(|file| io::copy(&mut file.take(self.bytes), &mut found)))
             .map_err(|cause| InputError::unreadable(&path, cause))?;
         let message = "its rows are not those that the checkpoint was taken with; it was changed or cut short";
-        if found == self { Ok(()) } else { Err(InputError::in_file(&path, message)) }
+        (found == self).ok_or_else(|| InputError::in_file(&path, message))
     }
 }
 

@@ -46,12 +46,12 @@ pub(super) struct Start {
 }
 
 pub(super) fn post(job: &dyn Job, to: impl IntoIterator<Item = usize>, letter: &impl Serialize) {
-    let bytes = postcard::to_stdvec(letter).expect("a letter has only plain data");
+    let bytes = postcard::to_vec(letter).expect("a letter has only plain data");
     to.into_iter().for_each(|rank| job.send(rank, &bytes));
 }
 
 pub(super) fn open<T: DeserializeOwned>(job: &dyn Job, from: usize) -> T {
-    postcard::from_bytes(&job.receive(from)).expect("every rank must run the same build")
+    postcard::from_bytes_exact(&job.receive(from)).expect("every rank must run the same build")
 }
 
 /// Ends the job after a panic during rounds, since the neighboring ranks would wait for ever.

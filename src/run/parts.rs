@@ -85,5 +85,5 @@ pub(super) fn read_array<const N: usize>(file: &mut impl Read) -> io::Result<[u8
 }
 
 pub(super) fn ensure(holds: bool, otherwise: &str) -> io::Result<()> {
-    if holds { Ok(()) } else { Err(io::Error::new(ErrorKind::InvalidData, otherwise)) }
+    holds.ok_or_else(|| io::Error::new(ErrorKind::InvalidData, otherwise))
 }

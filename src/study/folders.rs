@@ -42,7 +42,7 @@ impl Study {
     /// has left the study, and it changes no file.
     pub(super) fn place(&self, folder: &Path) -> Result<Vec<Placed>, InputError> {
         let index_path = folder.join(StudyIndex::NAME);
-        let earlier = read_json::<StudyIndex>(&index_path)?.map_or(Vec::new(), |index| index.runs);
+        let earlier = read_json::<StudyIndex>(&index_path)?.map_or_default(|index| index.runs);
         let by_values: HashMap<_, _> =
             self.cases.iter().enumerate().map(|(at, case)| (sorted(&case.varied), at)).collect();
         let mut placed: Vec<Option<Placed>> = vec![None; self.cases.len()];

@@ -117,7 +117,7 @@ fn threads_time_every_round_message_and_wait_and_the_pool_claims_no_waits() {
         Latency::ALL.map(|latency| simulation.latencies()[latency].len())
     };
     assert_eq!(counts("engine=threads"), [350, 350, 70 * 2 * 10, 350]);
-    assert!(matches!(counts("engine=pool"), [(1..), (1..), 0, 0]));
+    std::assert_matches!(counts("engine=pool"), [(1..), (1..), 0, 0]);
 }
 
 /// In its first three rounds agent i sends i bytes, each of them i, and agent 0 nothing. Then all

@@ -66,7 +66,7 @@ fn any_values_give_a_run_or_a_refusal() {
             }
             match watched(&case, |case| attempt(case, 3)) {
                 Ok(()) => ran += 1,
-                Err(fault) => assert!(matches!(fault, RunError::Input(_)), "{case:?}: {fault}"),
+                Err(fault) => std::assert_matches!(fault, RunError::Input(_), "{case:?}"),
             }
         }
     }

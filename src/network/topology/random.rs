@@ -96,7 +96,7 @@ fn pair_stubs(agents: usize, degree: usize, random: &mut Stream) -> Option<Quick
     let mut edges = QuickSet::with_capacity_and_hasher(stubs.len() / 2, Default::default());
     for _ in 0..200 {
         stubs.shuffle(random);
-        stubs = (stubs.chunks_exact(2))
+        stubs = (stubs.as_chunks::<2>().0.iter())
             .filter(|ends| ends[0] == ends[1] || !edges.insert(ordered(ends[0], ends[1])))
             .flatten()
             .copied()

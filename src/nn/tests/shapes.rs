@@ -56,6 +56,6 @@ fn huge_shapes_are_refused_without_overflow() {
         Network::cnn(MNIST, &[convolution(1, 1000, 1, 999)], 1),
         Network::cnn(MNIST, &[convolution(100_000, 1, 1, 0)], 1),
     ] {
-        assert!(matches!(network, Err(ShapeError::PastLimit { .. })), "{network:?}");
+        std::assert_matches!(network, Err(ShapeError::PastLimit { .. }));
     }
 }

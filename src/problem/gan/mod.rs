@@ -80,7 +80,8 @@ impl ProblemKind for Gan {
         let unused = (is_linear && phi == Phi::Identity)
             .then_some("has no effect here: the best discriminators have a closed form");
         let default = Survey { solve_steps: if is_linear { 100 } else { 0 }, ..SURVEY };
-        let survey = Some(Survey::read(keys, unused, default)).filter(|_| unused.is_none());
+        let survey = Survey::read(keys, unused, default);
+        let survey = unused.is_none().then_some(survey);
         Self {
             mixture,
             latent,

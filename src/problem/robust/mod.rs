@@ -127,7 +127,8 @@ impl ProblemKind for Robust {
         let regularizer = Regularizer::read(keys, unused);
         let unused = matches!(family, Family::Linear(_))
             .then_some("is for \"mlp\" and \"cnn\"; linear models are measured in full");
-        let survey = Some(Survey::read(keys, unused, SURVEY)).filter(|_| unused.is_none());
+        let survey = Survey::read(keys, unused, SURVEY);
+        let survey = unused.is_none().then_some(survey);
         let about = "The test records that accuracies rest on";
         let test_records = read_size(keys, unused, ("measure_test_records", about), TEST_RECORDS);
         Self { family, hidden, convolutions, gamma, set, regularizer, attack, survey, test_records }

@@ -1,7 +1,6 @@
 //! A `plotters` backend that keeps what is drawn on it.
 
 use std::cell::{Cell, RefCell};
-use std::convert::Infallible;
 
 use plotters::coord::Shift;
 use plotters::prelude::*;
@@ -14,9 +13,9 @@ use super::{INK, WIDTH};
 use crate::report::format::terminal_text;
 
 /// The outcome of drawing with `plotters`.
-pub type Drawn = Result<(), DrawingAreaErrorKind<Infallible>>;
+pub type Drawn = Result<(), DrawingAreaErrorKind<!>>;
 pub type Area<'a> = DrawingArea<&'a Canvas, Shift>;
-type Kept = Result<(), DrawingErrorKind<Infallible>>;
+type Kept = Result<(), DrawingErrorKind<!>>;
 
 /// y runs downwards.
 pub enum Shape {
@@ -80,7 +79,7 @@ fn corners((left, top): BackendCoord, (right, bottom): BackendCoord) -> Vec<Back
 
 /// Rectangles and circles are always filled.
 impl DrawingBackend for &Canvas {
-    type ErrorType = Infallible;
+    type ErrorType = !;
 
     fn get_size(&self) -> (u32, u32) {
         (WIDTH as u32, self.height as u32)

@@ -83,7 +83,7 @@ fn the_account_splits_the_time_and_names_a_straggler() {
     let it = simulation.account();
     let parts = vec![vec![it.compute, it.transmission, it.latency, it.waiting]];
     assert_same(&parts, &vec![vec![0.1, 0.01, 0.01, 0.06]], 1e-14);
-    assert!(matches!(&it.slowest_agents[..], [slow] if slow.agents == [1]));
+    std::assert_matches!(&it.slowest_agents[..], [slow] if slow.agents == [1]);
 }
 
 #[test]
