@@ -11,10 +11,11 @@ use super::block::Block;
 use super::cohort::Step;
 use super::crew::Shift;
 use super::latency::{Latencies, Latency, Recorder};
+use super::port::Patience;
 use super::wave::{DEPTH, Wave};
 
-/// How often a worker yields before it sleeps. It has a core to itself, so waiting awake is cheap.
-const PATIENCE: u32 = 1000;
+/// A worker has a core to itself, so waiting awake is cheap.
+const PATIENCE: Patience = Patience { spins: 200, yields: 1000 };
 
 pub(super) struct Worker {
     block: Block,
@@ -35,9 +36,10 @@ impl Worker {
     fn take(&mut self, indices: Range<u64>, last: u64) -> Result<Duration, Aborted> {
         let Self { block, wave, steps, .. } = self;
         let mut waited = Duration::ZERO;
-        for first in indices.clone().step_by(DEPTH) {
+        for first in indices.clone().step_by(wave.depth) {
             steps.clear();
-            steps.extend((first..indices.end).take(DEPTH).map(|index| block.step(index, last)));
+            steps
+                .extend((first..indices.end).take(wave.depth).map(|index| block.step(index, last)));
             for tile in 0..wave.early_tiles {
                 for (depth, &step) in steps.iter().enumerate() {
                     block.sweep_inner(step, wave.places(tile, depth));
@@ -68,12 +70,13 @@ impl Shift for Worker {
         let (agents, last) = (self.block.numbers.len() as u32, rounds * self.exchanges);
         let began = Instant::now();
         let (mut now, mut done) = (began, 0);
+        // Step 0 only sends. After it, each wave begins with the first exchange of a round.
+        self.take(0..1, last)?;
         while done < rounds {
             let count = (DEPTH as u64 / self.exchanges).clamp(1, rounds - done);
-            let first = done * self.exchanges;
+            let first = done * self.exchanges + 1;
             done += count;
-            let waited =
-                self.take(first..done * self.exchanges + u64::from(done == rounds), last)?;
+            let waited = self.take(first..done * self.exchanges + 1, last)?;
             let took = now.elapsed();
             now += took;
             self.recorder.record(Latency::Round, took / count as u32);

@@ -23,6 +23,13 @@ struct Parcel {
     sent: Option<Instant>,
 }
 
+/// How often to look for a board before going to sleep: at once, and then after yielding.
+#[derive(Clone, Copy)]
+pub(super) struct Patience {
+    pub spins: u32,
+    pub yields: u32,
+}
+
 /// A block's links, in the order of its neighbors: either channels, or borders with other ranks.
 #[derive(Default)]
 pub(super) struct Port {
@@ -105,13 +112,13 @@ impl Port {
     }
 
     /// Adds each neighbor's board to `boards`. Other ranks get the `used` lanes of rows of board
-    /// `own` in return. It yields `patience` times for a board before it sleeps, and `arrived` gets the time
-    /// at which each was sent, if it carries one.
+    /// `own` in return. `arrived` gets the time at which each
+    /// was sent, if it carries one.
     pub fn collect(
         &mut self,
         (own, used): (usize, usize),
         boards: &mut Vec<Board>,
-        patience: u32,
+        patience: Patience,
         mut arrived: impl FnMut(Instant),
     ) -> Result<(), Aborted> {
         if let Some(abroad) = &mut self.abroad {
@@ -132,12 +139,12 @@ impl Port {
     }
 }
 
-fn wait_for(receiver: &Receiver<Parcel>, patience: u32) -> Result<Parcel, Aborted> {
-    for _ in 0..patience {
+fn wait_for(receiver: &Receiver<Parcel>, patience: Patience) -> Result<Parcel, Aborted> {
+    for tries in 0..patience.spins + patience.yields {
         if let Ok(parcel) = receiver.try_recv() {
             return Ok(parcel);
         }
-        std::thread::yield_now();
+        if tries < patience.spins { std::hint::spin_loop() } else { std::thread::yield_now() }
     }
     receiver.recv().map_err(|_| Aborted)
 }

@@ -15,7 +15,9 @@ pub(super) const DEPTH: usize = 32;
 
 /// A block of this size stays in a core's own cache, and needs no patches.
 const CACHE_BYTES: u64 = 384 << 10;
-/// A patch for that cache, and one for the cache that cores share.
+/// A core's share of the cache that cores have in common.
+const SHARED_BYTES: u64 = 8 << 20;
+/// A patch for each of those two caches.
 const PATCH_BYTES: [u64; 2] = [192 << 10, 1 << 20];
 /// At each step a tile moves on by its border, whose agents come from far away in memory. Small
 /// patches pay only if they have this many agents for each one on it, as on a ring.
@@ -28,6 +30,8 @@ pub(super) struct Wave {
     steps: Vec<Tiled>,
     /// The tiles before the last.
     pub early_tiles: usize,
+    /// The most steps that it takes at once.
+    pub depth: usize,
 }
 
 /// The inner places of one step: tile t has `places[starts[t]..starts[t + 1]]`.
@@ -48,7 +52,7 @@ impl Wave {
     pub fn flat(seating: &Seating, block: usize) -> Self {
         let roster = &seating.rosters[block];
         let steps = vec![Tiled::new(&vec![0; roster.numbers.len()], roster.rim().len(), 0)];
-        Self { steps, early_tiles: 0 }
+        Self { steps, early_tiles: 0, depth: DEPTH }
     }
 
     /// For agents of about `agent_bytes` each.
@@ -65,14 +69,16 @@ impl Wave {
         }
         let (mut steps, mut before) =
             (vec![Tiled::new(&tiles, adjacency.rim, last)], tiles.clone());
-        while steps.len() < DEPTH && steps[steps.len() - 1].starts[last] > 0 {
+        // A tile of one agent passes over about as many agents as it has steps.
+        let depth = (SHARED_BYTES / agent_bytes / 2 * 2).clamp(2, DEPTH as u64) as usize;
+        while steps.len() < depth && steps[steps.len() - 1].starts[last] > 0 {
             before.copy_from_slice(&tiles);
             for (place, tile) in (0..).zip(&mut tiles).skip(adjacency.rim) {
                 *tile = adjacency.latest(place, &before);
             }
             steps.push(Tiled::new(&tiles, adjacency.rim, last));
         }
-        Self { steps, early_tiles: last }
+        Self { steps, early_tiles: last, depth }
     }
 
     /// The inner places that take the wave's `step`-th step in `tile`.

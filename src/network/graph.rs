@@ -165,6 +165,14 @@ impl Graph {
         self.starts[agent]..self.starts[agent + 1]
     }
 
+    /// How many of an agent's neighbors come before `other`. Where it has all, there is no search.
+    pub(super) fn neighbors_below(&self, agent: usize, other: usize) -> usize {
+        match self.neighbors(agent) {
+            all if all.len() + 1 == self.agents() => other - usize::from(other > agent),
+            some => some.partition_point(|&neighbor| (neighbor as usize) < other),
+        }
+    }
+
     /// Where the arc from one agent to another lies among [`arcs`](Self::arcs), if they are neighbors.
     pub(super) fn entry(&self, from: usize, to: usize) -> Option<usize> {
         Some(self.starts[from] + self.neighbors(from).binary_search(&(to as u32)).ok()?)

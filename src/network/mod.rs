@@ -67,7 +67,7 @@ impl Network {
         let weights = self.weights.of_edges(&self.graph, agent);
         let entry = |k: usize| (neighbors[k] as usize, weights[k]);
         let own = (agent, 1.0 - weights.iter().sum::<f64>());
-        let below = neighbors.partition_point(|&other| (other as usize) < agent);
+        let below = self.graph.neighbors_below(agent, agent);
         (0..below).map(entry).chain([own]).chain((below..neighbors.len()).map(entry))
     }
 

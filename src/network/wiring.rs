@@ -187,7 +187,7 @@ impl Moment<'_> {
         let share =
             |of: usize| 1.0 / (1 + graph.one_way_degrees(of)[self.is_pull() as usize]) as f64;
         let (fixed, mut given) = (weights.of_edges(graph, agent), 0.0);
-        let own = graph.neighbors(agent).partition_point(|&other| (other as usize) < agent);
+        let own = graph.neighbors_below(agent, agent);
         // Where the agent's own entry is, once it has been made.
         let mut own_entry = None;
         row.clear();
@@ -232,15 +232,22 @@ impl Moment<'_> {
     fn peers(&self, agent: usize, way: Way, mut visit: impl FnMut(usize, usize)) {
         let graph = self.graph;
         let (neighbors, agents) = (graph.neighbors(agent), graph.agents());
-        let only = |peer: usize| neighbors.binary_search(&(peer as u32)).map_or(0..0, |k| k..k + 1);
+        // A changing graph holds every edge that it ever uses.
+        let mut only = |peer: usize| {
+            if peer != agent && self.is_up(agent, peer) {
+                visit(peer, graph.neighbors_below(agent, peer));
+            }
+        };
         let edges = match graph.shape {
             Shape::Server if self.is_pull() != (agent == 0) => 0..0,
             Shape::Fixed | Shape::Directed | Shape::Server => 0..neighbors.len(),
-            Shape::Matching => only(self.partners.as_ref().map_or(agent, |of| of[agent] as usize)),
+            Shape::Matching => {
+                return only(self.partners.as_ref().map_or(agent, |of| of[agent] as usize));
+            }
             Shape::OnePeer => {
                 let peer =
                     if way == Way::Out { agent + self.hop } else { agent + agents - self.hop };
-                only(if peer < agents { peer } else { peer - agents })
+                return only(if peer < agents { peer } else { peer - agents });
             }
         };
         for edge in edges {

@@ -82,6 +82,17 @@ fn waves_through_patches_give_the_bits_of_a_thread_each() {
 }
 
 #[test]
+fn short_waves_of_large_agents_give_the_bits_of_a_thread_each() {
+    // An agent takes about 2.7 MB, so a wave has two steps.
+    let large = "problem={ kind = 'quadratic', dim = 60, dual_dim = 5000 }";
+    for method in ["algorithm.kind=dgta", "algorithm.kind=dgda"] {
+        let case = ["network.agents=12", large, method];
+        let on = |engine: &[&str]| outcome(&[&case, engine].concat(), &[5, 2]);
+        assert!(on(&["engine=pool", "workers=2"]) == on(&["engine=threads"]), "{method}");
+    }
+}
+
+#[test]
 fn traffic_and_modelled_time_match_their_closed_forms() {
     let links = "links={ latency = '2ms', bandwidth = '1Mbps', compute = '5ms', barrier = '1ms' }";
     for (topology, agents, degree) in
