@@ -9,7 +9,7 @@ use std::time::Instant;
 
 use super::barrier::Aborted;
 use super::cohort::{Cohort, Sources, Step, Sweep};
-use super::port::{Patience, Port};
+use super::port::Port;
 use super::rewiring::Rewiring;
 use super::seating::Seating;
 use super::{Blueprint, Traffic};
@@ -122,7 +122,7 @@ impl Block {
     pub fn collect(
         &mut self,
         exchange: usize,
-        patience: Patience,
+        patience: u32,
         arrived: impl FnMut(Instant),
     ) -> Result<(), Aborted> {
         let lanes = self.schedule.payloads[exchange].lanes();

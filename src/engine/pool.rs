@@ -11,11 +11,10 @@ use super::block::Block;
 use super::cohort::Step;
 use super::crew::Shift;
 use super::latency::{Latencies, Latency, Recorder};
-use super::port::Patience;
 use super::wave::{DEPTH, Wave};
 
-/// A worker has a core to itself, so waiting awake is cheap.
-const PATIENCE: Patience = Patience { spins: 200, yields: 1000 };
+/// How often a worker yields before it sleeps. It has a core to itself, so waiting awake is cheap.
+const PATIENCE: u32 = 1000;
 
 pub(super) struct Worker {
     block: Block,
@@ -65,7 +64,8 @@ impl Worker {
 }
 
 impl Shift for Worker {
-    /// A step is too short to time, so each wave gives one sample of its mean round and compute.
+    /// A step is too short to time, so each stretch of [`DEPTH`] steps, or one longer round, gives
+    /// one sample of its mean round and compute.
     fn run(&mut self, rounds: u64) -> Result<Range<Instant>, Aborted> {
         let (agents, last) = (self.block.numbers.len() as u32, rounds * self.exchanges);
         let began = Instant::now();

@@ -23,13 +23,6 @@ struct Parcel {
     sent: Option<Instant>,
 }
 
-/// How often to look for a board before going to sleep: at once, and then after yielding.
-#[derive(Clone, Copy)]
-pub(super) struct Patience {
-    pub spins: u32,
-    pub yields: u32,
-}
-
 /// A block's links, in the order of its neighbors: either channels, or borders with other ranks.
 #[derive(Default)]
 pub(super) struct Port {
@@ -112,13 +105,13 @@ impl Port {
     }
 
     /// Adds each neighbor's board to `boards`. Other ranks get the `used` lanes of rows of board
-    /// `own` in return. `arrived` gets the time at which each
-    /// was sent, if it carries one.
+    /// `own` in return. It yields `patience` times for a board before it sleeps, and `arrived`
+    /// gets the time at which each was sent, if it carries one.
     pub fn collect(
         &mut self,
         (own, used): (usize, usize),
         boards: &mut Vec<Board>,
-        patience: Patience,
+        patience: u32,
         mut arrived: impl FnMut(Instant),
     ) -> Result<(), Aborted> {
         if let Some(abroad) = &mut self.abroad {
@@ -139,12 +132,12 @@ impl Port {
     }
 }
 
-fn wait_for(receiver: &Receiver<Parcel>, patience: Patience) -> Result<Parcel, Aborted> {
-    for tries in 0..patience.spins + patience.yields {
+fn wait_for(receiver: &Receiver<Parcel>, patience: u32) -> Result<Parcel, Aborted> {
+    for _ in 0..patience {
         if let Ok(parcel) = receiver.try_recv() {
             return Ok(parcel);
         }
-        if tries < patience.spins { std::hint::spin_loop() } else { std::thread::yield_now() }
+        std::thread::yield_now();
     }
     receiver.recv().map_err(|_| Aborted)
 }

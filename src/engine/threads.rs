@@ -11,7 +11,6 @@ use super::barrier::{Aborted, Barrier};
 use super::block::Block;
 use super::crew::Shift;
 use super::latency::{Latencies, Latency, Recorder};
-use super::port::Patience;
 use crate::network::Synchrony;
 
 /// The most agents. A thread takes up to five of the 65,530 memory maps that Linux allows by
@@ -48,7 +47,7 @@ impl Lockstep {
         for index in 0..=*exchanges as u64 {
             let step = block.step(index, *exchanges as u64);
             if let Some(exchange) = step.receive {
-                block.collect(exchange, Patience { spins: 0, yields: PATIENCE }, |sent| {
+                block.collect(exchange, PATIENCE, |sent| {
                     now = Instant::now();
                     recorder.record(Latency::Message, now - sent);
                 })?;

@@ -175,7 +175,8 @@ impl Graph {
 
     /// Where the arc from one agent to another lies among [`arcs`](Self::arcs), if they are neighbors.
     pub(super) fn entry(&self, from: usize, to: usize) -> Option<usize> {
-        Some(self.starts[from] + self.neighbors(from).binary_search(&(to as u32)).ok()?)
+        let below = self.neighbors_below(from, to);
+        (self.neighbors(from).get(below) == Some(&(to as u32))).then(|| self.starts[from] + below)
     }
 
     /// For each of the [`arcs`](Self::arcs), whether messages ever go that way.
