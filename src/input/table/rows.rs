@@ -83,7 +83,8 @@ impl<'a> Rows<'a> {
         let mark = if self.row.table.decimal_comma { b',' } else { b'.' };
         let (text, mut at, last) = (self.rest.as_bytes(), 0, cells.len().checked_sub(1)?);
         for (column, cell) in cells.iter_mut().enumerate() {
-            let (number, length) = leading_decimal(&text[at..], mark)?;
+            let rest = &text[at..];
+            let (number, length) = leading_decimal(rest, mark).or_else(|| in_quotes(rest, mark))?;
             let next = *text.get(at + length)?;
             if if column < last { next != self.delimiter } else { !b"\n\r".contains(&next) } {
                 return None;
@@ -175,6 +176,13 @@ impl<'a> Rows<'a> {
             spans.truncate(before + 1);
         }
     }
+}
+
+/// As [`leading_decimal`], for a number between quotes. R writes its index and its factors so.
+fn in_quotes(text: &[u8], mark: u8) -> Option<(f64, usize)> {
+    let inside = text.strip_prefix(b"\"")?;
+    let (number, length) = leading_decimal(inside, mark)?;
+    (inside.get(length) == Some(&b'"')).then_some((number, length + 2))
 }
 
 pub(super) fn is_remark(text: &str) -> bool {
